@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/time/clock.h"
+#include "lede/engine_metrics.h"
+#include "lede/policy.h"
+#include "lede/store.h"
+#include "lede/v1/catalog.pb.h"
+#include "lede/v1/config.pb.h"
+#include "lede/v1/editorial.pb.h"
+#include "lede/v1/recommender.pb.h"
+
+namespace lede {
+
+struct EngineOptions {
+  // Take the time from requests and events, and finish every call, learning included, on the
+  // caller's thread. Otherwise a thread of the engine's own journals and learns.
+  bool client_clock = false;
+  // The time, unless client_clock is set.
+  std::function<absl::Time()> wall_clock = absl::Now;
+  // Seeds exploration and, only with client_clock, the key behind a new store's decision ids.
+  std::optional<uint64_t> seed;
+  PolicyFactories policies = BuiltInPolicies();
+};
+
+// All of lede but its transports. Thread-safe.
+//
+// Each call takes a request and an empty response, which must both live until `done` has run.
+// `done` runs exactly once, before the call returns or later on the engine's thread, and must
+// neither block nor call the engine. Under the wall clock, Recommend and BatchRecommend always
+// finish before they return, without waiting for the disk or the learner. Other calls take effect
+// in the order they were made. A call that fails with UNAVAILABLE is safe to make again.
+class Engine {
+ public:
+  using Done = std::function<void(absl::Status)>;
+
+  // Recovers whatever `store` holds, then applies `config`. The store must outlive the engine.
+  static absl::StatusOr<std::unique_ptr<Engine>> Open(const v1::Config& config, Store& store,
+                                                      EngineOptions options = {});
+
+  // Finishes pending calls and writes a checkpoint. No call may start once this has.
+  virtual ~Engine() = default;
+
+  virtual void Recommend(const v1::RecommendRequest& request, v1::RecommendResponse& response,
+                         Done done) = 0;
+  virtual void BatchRecommend(const v1::BatchRecommendRequest& request,
+                              v1::BatchRecommendResponse& response, Done done) = 0;
+  virtual void Feedback(const v1::FeedbackRequest& request, v1::FeedbackResponse& response,
+                        Done done) = 0;
+
+  virtual void UpsertItems(const v1::UpsertItemsRequest& request, v1::UpsertItemsResponse& response,
+                           Done done) = 0;
+  virtual void DeleteItems(const v1::DeleteItemsRequest& request, v1::DeleteItemsResponse& response,
+                           Done done) = 0;
+  virtual void ListItems(const v1::ListItemsRequest& request, v1::ListItemsResponse& response,
+                         Done done) = 0;
+  virtual void UpsertUsers(const v1::UpsertUsersRequest& request, v1::UpsertUsersResponse& response,
+                           Done done) = 0;
+  virtual void DeleteUsers(const v1::DeleteUsersRequest& request, v1::DeleteUsersResponse& response,
+                           Done done) = 0;
+  virtual void ListUsers(const v1::ListUsersRequest& request, v1::ListUsersResponse& response,
+                         Done done) = 0;
+
+  virtual void GetItemStats(const v1::GetItemStatsRequest& request,
+                            v1::GetItemStatsResponse& response, Done done) = 0;
+
+  // Replaces the config, keeping what was learned, or refuses it whole. Blocks until in effect.
+  virtual absl::Status Reconfigure(const v1::Config& config) = 0;
+
+  virtual EngineMetrics Metrics() const = 0;
+
+  // Makes one of the calls above and waits for it: `engine.Call(&Engine::ListItems, request)`.
+  template <typename Request, typename Response>
+  absl::StatusOr<Response> Call(void (Engine::*method)(const Request&, Response&, Done),
+                                const Request& request) {
+    Response response;
+    absl::Status status =
+        Await([&](Done done) { (this->*method)(request, response, std::move(done)); });
+    if (!status.ok()) return status;
+    return response;
+  }
+
+ protected:
+  static absl::Status Await(const std::function<void(Done)>& start);
+};
+
+}  // namespace lede
