@@ -1,0 +1,21 @@
+#pragma once
+
+#include "absl/status/status.h"
+
+namespace CLI {
+class App;
+}
+
+namespace lede {
+
+// Each adds one subcommand to the program, with a callback that runs it.
+void AddServeCommand(CLI::App& app);
+void AddImportCommand(CLI::App& app);
+void AddRecommendCommand(CLI::App& app);
+void AddStatsCommand(CLI::App& app);
+void AddDemoCommand(CLI::App& app);
+
+// Unless the status is OK, prints its message and ends the command with exit code 1, by throwing.
+void ExitOnError(const absl::Status& status);
+
+}  // namespace lede

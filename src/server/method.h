@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "google/protobuf/descriptor.h"
+#include "google/protobuf/message.h"
+
+namespace lede {
+
+class Engine;
+
+// The largest request, as a gRPC message or an HTTP body.
+inline constexpr int kMaxRequestBytes = 16 << 20;
+
+// One method of the API: all that a transport knows of it. It is unary or streams both ways, and a
+// stream gets one response per request.
+struct Method {
+  using Done = std::function<void(absl::Status)>;
+  // The messages are of the descriptor's generated types, and live until `done` has run. That
+  // happens exactly once, on any thread, and perhaps before the handler returns.
+  using Handler = std::function<void(const google::protobuf::Message& request,
+                                     google::protobuf::Message& response, Done done)>;
+
+  const google::protobuf::MethodDescriptor* descriptor;
+  Handler handler;
+};
+
+using MethodTable = std::vector<Method>;
+
+// The method that takes `request`, among the services of the file that defines it.
+const google::protobuf::MethodDescriptor* MethodTaking(const google::protobuf::Descriptor* request);
+
+// Makes a table entry from `handler(const Request&, Response&, Method::Done)`.
+template <typename Request, typename Response, typename Handler>
+Method MakeMethod(Handler handler) {
+  return {MethodTaking(Request::descriptor()),
+          [handler = std::move(handler)](const google::protobuf::Message& request,
+                                         google::protobuf::Message& response, Method::Done done) {
+            handler(static_cast<const Request&>(request), static_cast<Response&>(response),
+                    std::move(done));
+          }};
+}
+
+// Every method of lede.v1, answered by `engine`.
+MethodTable EngineMethods(Engine& engine);
+
+}  // namespace lede
