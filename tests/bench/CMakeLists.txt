@@ -1,0 +1,21 @@
+# The programs that run.py drives. The target `bench` builds them all, with the daemon.
+pkg_check_modules(nghttp2 REQUIRED IMPORTED_TARGET libnghttp2)
+
+add_library(bench_support STATIC click_schedule.cc connection.cc workload.cc)
+target_include_directories(bench_support PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(bench_support PUBLIC lede_base absl::flags absl::flags_parse
+                                           PkgConfig::nghttp2)
+
+add_custom_target(bench)
+add_dependencies(bench lede)
+
+function(bench_program name)
+  add_executable(bench_${name} ${name}.cc)
+  target_link_libraries(bench_${name} PRIVATE bench_support ${ARGN})
+  add_dependencies(bench bench_${name})
+endfunction()
+
+bench_program(decision lede_engine lede_storage)
+bench_program(empty_server lede_server)
+bench_program(load)
+bench_program(populate)

@@ -1,0 +1,64 @@
+"""the daemon's resident memory"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from bench import STANDARD, Bench, Portal, require_accepted, resident_bytes, wait_until_quiet
+from harness import Daemon, pb
+
+HISTORY_LENGTH = 50
+READERS_PER_MESSAGE = 100
+
+
+def measure(bench: Bench) -> None:
+    with bench.portal(Portal(users=0)) as daemon:
+        bare = settled_bytes(daemon)
+        bench.show("with 1,000 items and no users", bare / 1e6, "MB")
+        bench.populate(daemon, STANDARD)
+        added = settled_bytes(daemon) - bare
+        bench.show("added by 1,000,000 users, just written", added / 1e6, "MB", ("<=", 300))
+        daemon.stop()
+        daemon.start()
+        added = settled_bytes(daemon) - bare
+        bench.show("added by 1,000,000 users, after a restart", added / 1e6, "MB", ("<=", 300))
+
+        # The first readers also fill the store's buffers, so only the rest are measured.
+        count = 40_000 if bench.quick else 200_000
+        fill_histories(daemon, range(count // 2))
+        start = settled_bytes(daemon)
+        fill_histories(daemon, range(count // 2, count // 2 + count))
+        per_reader = (settled_bytes(daemon) - start) / count
+        name = f"added by a history of {HISTORY_LENGTH} items, over {count:,} readers"
+        bench.show(name, per_reader, "bytes", ("<=", 1500))
+        bench.show(
+            "shortest history in a sample",
+            shortest_history(daemon, count),
+            "items",
+            (">=", HISTORY_LENGTH),
+        )
+
+
+def settled_bytes(daemon: Daemon) -> int:
+    wait_until_quiet(daemon)
+    return resident_bytes(daemon)
+
+
+def fill_histories(daemon: Daemon, readers: range) -> None:
+    def messages() -> Iterator[Any]:
+        for first in readers[::READERS_PER_MESSAGE]:
+            message = pb.FeedbackRequest()
+            for reader in range(first, first + READERS_PER_MESSAGE):
+                for read in range(HISTORY_LENGTH):
+                    item_id = f"story-{(reader + 17 * read) % STANDARD.items}"
+                    message.events.add(type="read", user_id=f"user-{reader}", item_id=item_id)
+            yield message
+
+    for response in daemon.recommender.Feedback(messages()):
+        require_accepted(response.results)
+
+
+def shortest_history(daemon: Daemon, reader_count: int) -> int:
+    """Among the first readers that are on one page of the listing."""
+    users = daemon.catalog.ListUsers(pb.ListUsersRequest(page_size=10_000)).users
+    readers = (user for user in users if int(user.id.removeprefix("user-")) < reader_count)
+    return min(len(user.recent_item_ids) for user in readers)

@@ -1,0 +1,103 @@
+#include "tests/bench/workload.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/flags/flag.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
+#include "base/status.h"
+
+ABSL_FLAG(uint32_t, items, 1000, "live items");
+ABSL_FLAG(uint32_t, users, 1000000, "stored users");
+ABSL_FLAG(uint32_t, factors, 32, "width of a user's vector");
+
+namespace lede {
+namespace {
+
+constexpr absl::string_view kItemPrefix = "story-";
+constexpr uint32_t kBatchSize = 5000;
+constexpr uint32_t kMaxTopics = 16;
+
+std::string UserId(uint32_t user) { return absl::StrCat("user-", user); }
+
+v1::Item MakeItem(uint32_t index) {
+  v1::Item item;
+  item.set_id(absl::StrCat(kItemPrefix, index));
+  item.set_title(
+      absl::StrCat("Harbour line to reopen after years of delay, says council report ", index));
+  item.set_url(absl::StrCat("https://news.example.com/local/harbour-line-to-reopen-", index));
+  return item;
+}
+
+}  // namespace
+
+Workload::Workload()
+    : user_count_(absl::GetFlag(FLAGS_users)),
+      factor_count_(absl::GetFlag(FLAGS_factors)),
+      topic_count_(std::clamp(factor_count_, 1U, kMaxTopics)),
+      quality_(absl::GetFlag(FLAGS_items)) {
+  Random random(1);
+  for (double& quality : quality_) quality = std::exp(0.5 * random.Normal());
+}
+
+absl::Status Workload::SendItems(
+    const std::function<absl::Status(const v1::UpsertItemsRequest&)>& send) const {
+  v1::UpsertItemsRequest request;
+  for (uint32_t index = 0; index < quality_.size(); ++index) {
+    *request.add_items() = MakeItem(index);
+    if (request.items_size() < int{kBatchSize} && index + 1 < quality_.size()) continue;
+    LEDE_RETURN_IF_ERROR(send(request));
+    request.Clear();
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Workload::SendUsers(
+    const std::function<absl::Status(const v1::UpsertUsersRequest&)>& send) const {
+  Random random(2);
+  v1::UpsertUsersRequest request;
+  for (uint32_t first = 0; first < user_count_; first += kBatchSize) {
+    request.Clear();
+    for (uint32_t index = first; index < std::min(first + kBatchSize, user_count_); ++index) {
+      v1::User& user = *request.add_users();
+      user.set_id(UserId(index));
+      for (uint32_t factor = 0; factor < factor_count_; ++factor) {
+        const double taste = factor == index % topic_count_ ? 4 : 0;
+        user.add_factors(static_cast<float>(taste + random.Normal()));
+      }
+    }
+    LEDE_RETURN_IF_ERROR(send(request));
+  }
+  return absl::OkStatus();
+}
+
+uint32_t Workload::DrawVisit(Random& random, v1::RecommendRequest& request) const {
+  const uint32_t user = random.Below(user_count_);
+  request.set_module("home");
+  request.set_count(kSlots);
+  request.set_user_id(UserId(user));
+  return user;
+}
+
+v1::RecommendResponse Workload::SampleReply() {
+  v1::RecommendResponse reply;
+  reply.set_decision_id(std::string(32, 'd'));
+  for (uint32_t slot = 0; slot < kSlots; ++slot) {
+    const v1::Item item = MakeItem(100 + slot);
+    v1::RecommendedItem& shown = *reply.add_items();
+    shown.set_item_id(item.id());
+    shown.set_title(item.title());
+    shown.set_url(item.url());
+    shown.set_ctr(0.03);
+  }
+  return reply;
+}
+
+double Workload::Appeal(uint32_t user, absl::string_view item_id) const {
+  uint32_t item = 0;
+  if (!absl::SimpleAtoi(absl::StripPrefix(item_id, kItemPrefix), &item)) return 0;
+  return quality_.at(item) * (item % topic_count_ == user % topic_count_ ? 3 : 0.8);
+}
+
+}  // namespace lede
