@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <cstdint>
@@ -5,6 +7,7 @@
 #include <string>
 
 #include "absl/strings/numbers.h"
+#include "base/log.h"
 #include "base/status.h"
 #include "cli/commands.h"
 #include "formats/config_file.h"
@@ -37,8 +40,17 @@ absl::Status ParseSeed(const std::string& text, EngineOptions& engine) {
   return Invalid("--seed: give a whole number from 0 to ", UINT64_MAX);
 }
 
+// Each connection is a file, and the usual soft limit of 1,024 would let them starve the store.
+void RaiseOpenFileLimit() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 absl::Status Serve(ServeFlags flags) {
   HoldSignals();
+  RaiseOpenFileLimit();
   flags.daemon.engine.client_clock = flags.clock == "client";
   if (!flags.config_path.empty()) {
     LEDE_ASSIGN_OR_RETURN(flags.daemon.config, ReadConfigFile(flags.config_path));
@@ -80,7 +92,7 @@ void AddServeCommand(CLI::App& app) {
     SetUpLogging(flags->log_format == "json" ? LogFormat::kJson : LogFormat::kPlain);
     const absl::Status status = Serve(*flags);
     if (status.ok()) return;
-    LogFailure(status);
+    LogError(status.message());
     throw CLI::RuntimeError(1);
   });
 }

@@ -17,8 +17,8 @@ struct MetricFamily;
 
 namespace lede {
 
-// The outcomes and latencies of one method's calls through one transport. Thread-safe. Each server
-// thread has its own, so recording takes no lock and shares no cache line.
+// The outcomes and latencies of one method's calls through one transport. Thread-safe and free of
+// locks. Threads that each take their own share no cache line either.
 class alignas(64) CallRecorder {
  public:
   using Clock = std::chrono::steady_clock;

@@ -2,8 +2,6 @@
 
 #include <cstdint>
 
-#include "absl/status/status.h"
-
 namespace lede {
 
 enum class LogFormat : uint8_t { kPlain, kJson };
@@ -11,8 +9,5 @@ enum class LogFormat : uint8_t { kPlain, kJson };
 // Sends spdlog's default logger, and the logs of gRPC and Protobuf, to standard error. An entry is
 // one line whatever its text. Call it before any thread is started.
 void SetUpLogging(LogFormat format);
-
-// Logs why the program cannot go on.
-void LogFailure(const absl::Status& status);
 
 }  // namespace lede

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/time/time.h"
 #include "google/protobuf/descriptor.h"
 #include "google/protobuf/message.h"
 
@@ -14,6 +16,8 @@ class Engine;
 
 // The largest request, as a gRPC message or an HTTP body.
 inline constexpr int kMaxRequestBytes = 16 << 20;
+// How long a server that is shutting down waits for its clients.
+inline constexpr absl::Duration kShutdownGrace = absl::Seconds(1);
 
 // One method of the API: all that a transport knows of it. It is unary or streams both ways, and a
 // stream gets one response per request.
@@ -32,6 +36,8 @@ using MethodTable = std::vector<Method>;
 
 // The method that takes `request`, among the services of the file that defines it.
 const google::protobuf::MethodDescriptor* MethodTaking(const google::protobuf::Descriptor* request);
+
+std::unique_ptr<google::protobuf::Message> NewMessage(const google::protobuf::Descriptor* type);
 
 // Makes a table entry from `handler(const Request&, Response&, Method::Done)`.
 template <typename Request, typename Response, typename Handler>

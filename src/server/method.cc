@@ -1,0 +1,43 @@
+#include "server/method.h"
+
+#include <stdexcept>
+
+#include "lede/engine.h"
+
+namespace lede {
+namespace {
+
+template <typename Request, typename Response>
+Method Bind(Engine& engine, void (Engine::*call)(const Request&, Response&, Engine::Done)) {
+  return MakeMethod<Request, Response>(std::bind_front(call, &engine));
+}
+
+}  // namespace
+
+const google::protobuf::MethodDescriptor* MethodTaking(
+    const google::protobuf::Descriptor* request) {
+  for (int s = 0; s < request->file()->service_count(); ++s) {
+    const google::protobuf::ServiceDescriptor* service = request->file()->service(s);
+    for (int m = 0; m < service->method_count(); ++m) {
+      if (service->method(m)->input_type() == request) return service->method(m);
+    }
+  }
+  throw std::logic_error("no method takes " + request->full_name());
+}
+
+std::unique_ptr<google::protobuf::Message> NewMessage(const google::protobuf::Descriptor* type) {
+  return std::unique_ptr<google::protobuf::Message>(
+      google::protobuf::MessageFactory::generated_factory()->GetPrototype(type)->New());
+}
+
+MethodTable EngineMethods(Engine& engine) {
+  return {
+      Bind(engine, &Engine::Recommend),   Bind(engine, &Engine::BatchRecommend),
+      Bind(engine, &Engine::Feedback),    Bind(engine, &Engine::UpsertItems),
+      Bind(engine, &Engine::DeleteItems), Bind(engine, &Engine::ListItems),
+      Bind(engine, &Engine::UpsertUsers), Bind(engine, &Engine::DeleteUsers),
+      Bind(engine, &Engine::ListUsers),   Bind(engine, &Engine::GetItemStats),
+  };
+}
+
+}  // namespace lede

@@ -1,0 +1,1 @@
+lede_test(server lede_server lede_grpc_stubs)
