@@ -28,3 +28,5 @@ lede_proto_library(lede_proto ROOT ${CMAKE_CURRENT_SOURCE_DIR}
                    FILES ${services} lede/v1/config.proto)
 lede_proto_library(lede_grpc_stubs GRPC ROOT ${CMAKE_CURRENT_SOURCE_DIR}
                    FILES ${services} LINK lede_proto gRPC::grpc++)
+lede_proto_library(lede_stored_proto ROOT ${CMAKE_CURRENT_SOURCE_DIR}
+                   FILES lede/stored/journal.proto lede/stored/checkpoint.proto LINK lede_proto)

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -29,7 +30,16 @@ class Store {
     std::string key;
     std::optional<std::string> value;  // Without one, the key is deleted.
   };
-  using Batch = std::vector<Change>;
+  struct Batch {
+    void Put(Table table, std::string key, std::string value) {
+      changes.push_back({table, std::move(key), std::move(value)});
+    }
+    void Delete(Table table, std::string key) {
+      changes.push_back({table, std::move(key), std::nullopt});
+    }
+
+    std::vector<Change> changes;
+  };
   using Visitor = std::function<absl::Status(absl::string_view key, absl::string_view value)>;
 
   virtual ~Store() = default;

@@ -1,0 +1,24 @@
+#include "base/micros.h"
+
+#include "base/status.h"
+#include "google/protobuf/util/time_util.h"
+
+namespace lede {
+
+using google::protobuf::util::TimeUtil;
+
+google::protobuf::Timestamp ToTimestamp(Micros time) {
+  return TimeUtil::MicrosecondsToTimestamp(time);
+}
+
+absl::Status CheckTime(absl::string_view field, const google::protobuf::Timestamp& time) {
+  if (time.seconds() < TimeUtil::kTimestampMinSeconds ||
+      time.seconds() > TimeUtil::kTimestampMaxSeconds || time.nanos() < 0 ||
+      time.nanos() > 999'999'999) {
+    return Invalid(field, " is not a time in the years 1 to 9999: give seconds since 1970, not ",
+                   "milliseconds, and nanos from 0 to 999999999");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace lede

@@ -1,0 +1,25 @@
+#include "base/pace.h"
+
+#include <chrono>
+#include <thread>
+
+namespace lede {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+constexpr std::chrono::microseconds kSlice{50};
+
+thread_local bool in_background = false;
+thread_local Clock::time_point slice_end;
+
+}  // namespace
+
+void RunInBackground() { in_background = true; }
+
+void Pace() {
+  if (!in_background || Clock::now() < slice_end) return;
+  std::this_thread::yield();
+  slice_end = Clock::now() + kSlice;
+}
+
+}  // namespace lede

@@ -1,0 +1,1 @@
+lede_library(catalog lede_base lede_stored_proto)
