@@ -1,0 +1,41 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <memory>
+#include <optional>
+
+#include "base/micros.h"
+#include "model/features.h"
+
+namespace lede {
+
+// How to restate what was learned on one version of a block in terms of the next.
+struct BasisChange {
+  Eigen::MatrixXf features;  // new features = this * old features
+  Eigen::MatrixXf weights;   // new weights = this * old weights
+  bool is_reset = false;     // Nothing carries over: both are zero.
+};
+
+// Fits one block's whitening to a sample of visits. It refits each time its first sample doubles.
+// After that it refits only for new columns, or for input that the whitening no longer suits.
+class BlockFitter {
+ public:
+  BlockFitter(Block block, stored::BlockFit state);
+
+  // Returns the change if this visit led to a new version.
+  std::optional<BasisChange> Observe(const stored::Context& context, Micros now,
+                                     size_t max_columns);
+
+  const std::shared_ptr<const Whitening>& whitening() const { return whitening_; }
+  const stored::BlockFit& state() const { return state_; }
+
+ private:
+  bool AddSample(const stored::Context& context, Micros now);
+  std::optional<BasisChange> Refit(size_t max_columns);
+
+  Block block_;
+  stored::BlockFit state_;
+  std::shared_ptr<const Whitening> whitening_;
+};
+
+}  // namespace lede

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
+#include "lede/stored/checkpoint.pb.h"
+
+namespace lede {
+
+// A visit's features are these blocks, end to end. Each is scaled, and can be reset, on its own.
+enum Block : uint8_t { kFactorBlock, kNamedBlock, kBlockCount };
+
+// Calls visit(column, value, is_indicator) for each feature and each attribute value. A column is
+// a stable hash of the name.
+void VisitNamed(const stored::Context& context,
+                absl::FunctionRef<void(uint64_t, float, bool)> visit);
+
+// Turns one block of a context into features that have a mean of 0, are close to uncorrelated, and
+// have a squared length of about 1. Immutable.
+class Whitening {
+ public:
+  explicit Whitening(stored::Whitening stored = {});
+
+  const stored::Whitening& stored() const { return stored_; }
+  size_t width() const { return stored_.centre_size(); }
+
+  // Writes width() raw values. Returns false, and may write anything, if the context lacks this
+  // block.
+  bool Extract(const stored::Context& context, float* raw) const;
+
+  // Writes width() features, of a length that is capped. Returns false, and writes zeros, which
+  // stand for the average reader, if the context lacks this block.
+  bool Encode(const stored::Context& context, float* features) const;
+
+ private:
+  stored::Whitening stored_;
+  absl::flat_hash_map<uint64_t, size_t> place_of_column_;
+};
+
+// A visit as the model sees it. Values outside [first, last) are zero.
+struct Features {
+  bool is_plain() const { return first == last; }
+
+  std::vector<float> values;
+  size_t first = 0;
+  size_t last = 0;
+};
+
+// The current version of each block. Cheap to copy.
+struct FeatureSpace {
+  size_t StartOf(size_t block) const;
+  size_t width() const { return StartOf(kBlockCount); }
+  void Encode(const stored::Context& context, Features& features) const;
+
+  std::array<std::shared_ptr<const Whitening>, kBlockCount> blocks;
+};
+
+}  // namespace lede

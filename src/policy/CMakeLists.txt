@@ -1,0 +1,1 @@
+lede_library(policy lede_kernels)

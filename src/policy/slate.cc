@@ -1,0 +1,53 @@
+#include "policy/slate.h"
+
+#include "kernels/top.h"
+#include "policy/scores.h"
+
+namespace lede {
+
+const std::vector<uint32_t>& SlateChooser::Choose(const Policy& policy, Candidates& candidates,
+                                                  size_t count, uint64_t seed) {
+  scores_.resize(candidates.size());
+  Random random(seed, kVersions);
+  if (scores_.empty() || random.Uniform() < policy.RandomShare()) {
+    ScoreAtRandom(random, scores_);
+    SelectTop(scores_, count, slate_);
+  } else {
+    Build(policy, candidates, count, Random(seed, random.Below(kVersions)), slate_);
+  }
+  return slate_;
+}
+
+const std::vector<uint32_t>& SlateChooser::ChooseWithoutExploring(const Policy& policy,
+                                                                  Candidates& candidates,
+                                                                  size_t count) {
+  scores_.resize(candidates.size());
+  if (!scores_.empty()) policy.ScoreWithoutExploring(candidates, scores_);
+  SelectTop(scores_, count, slate_);
+  return slate_;
+}
+
+std::vector<double> SlateChooser::Probabilities(const Policy& policy, Candidates& candidates,
+                                                uint64_t seed) {
+  if (slate_.empty()) return {};
+  const double random_share = policy.RandomShare();
+  std::vector<double> chances(slate_.size());
+  std::vector<uint32_t> other;
+  for (uint32_t version = 0; version < kVersions && random_share < 1; ++version) {
+    Build(policy, candidates, slate_.size(), Random(seed, version), other);
+    for (size_t slot = 0; slot < other.size(); ++slot) chances[slot] += other[slot] == slate_[slot];
+  }
+  for (double& chance : chances) {
+    chance = (1 - random_share) * chance / kVersions +
+             random_share / static_cast<double>(candidates.size());
+  }
+  return chances;
+}
+
+void SlateChooser::Build(const Policy& policy, Candidates& candidates, size_t count, Random random,
+                         std::vector<uint32_t>& slate) {
+  policy.Score(candidates, random, scores_);
+  SelectTop(scores_, count, slate);
+}
+
+}  // namespace lede

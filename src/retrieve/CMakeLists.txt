@@ -1,0 +1,1 @@
+lede_library(retrieve lede_catalog lede_kernels)
