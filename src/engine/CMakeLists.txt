@@ -1,0 +1,1 @@
+lede_library(engine lede_learn)

@@ -1,0 +1,183 @@
+#include "lede/engine.h"
+
+#include <random>
+
+#include "absl/synchronization/notification.h"
+#include "base/checks.h"
+#include "base/status.h"
+#include "engine/learner_thread.h"
+#include "engine/metrics.h"
+#include "engine/reads.h"
+#include "engine/recommender.h"
+#include "engine/writes.h"
+
+namespace lede {
+namespace {
+
+constexpr size_t kMaxBatchRequests = 1000;
+
+class LocalEngine final : public Engine {
+ public:
+  LocalEngine(std::unique_ptr<Learner> learner, EngineOptions options)
+      : options_(std::move(options)),
+        learner_(std::move(learner)),
+        // The clock keeps a restart with the same seed from repeating its draws.
+        recommender_(*learner_, options_.client_clock,
+                     options_.seed.value_or(std::random_device()()) + learner_->state().clock()) {
+    if (!options_.client_clock) thread_.emplace(*learner_);
+  }
+
+  ~LocalEngine() override {
+    thread_.reset();
+    learner_->Finish();
+  }
+
+  void Recommend(const v1::RecommendRequest& request, v1::RecommendResponse& response,
+                 Done done) override {
+    done(Serve([&](const Snapshot& snapshot, Micros now) {
+      return recommender_.Recommend(snapshot, request, now, nullptr, response);
+    }));
+  }
+
+  void BatchRecommend(const v1::BatchRecommendRequest& request,
+                      v1::BatchRecommendResponse& response, Done done) override {
+    done(Serve([&](const Snapshot& snapshot, Micros now) {
+      LEDE_RETURN_IF_ERROR(CheckCount("requests", request.requests_size(), kMaxBatchRequests));
+      std::vector<ItemKey> page;
+      for (const v1::RecommendRequest& each : request.requests()) {
+        v1::RecommendResponse& answer = *response.add_responses();
+        const absl::Status status = recommender_.Recommend(
+            snapshot, each, now, request.distinct() ? &page : nullptr, answer);
+        if (status.ok()) continue;
+        answer.mutable_error()->set_code(status.raw_code());
+        answer.mutable_error()->set_message(std::string(status.message()));
+      }
+      return absl::OkStatus();
+    }));
+  }
+
+  void Feedback(const v1::FeedbackRequest& request, v1::FeedbackResponse& response,
+                Done done) override {
+    SubmitWrite("events", request.events_size(), request, response, std::move(done));
+  }
+  void UpsertItems(const v1::UpsertItemsRequest& request, v1::UpsertItemsResponse& response,
+                   Done done) override {
+    SubmitWrite("items", request.items_size(), request, response, std::move(done));
+  }
+  void DeleteItems(const v1::DeleteItemsRequest& request, v1::DeleteItemsResponse& response,
+                   Done done) override {
+    SubmitWrite("ids", request.ids_size(), request, response, std::move(done));
+  }
+  void UpsertUsers(const v1::UpsertUsersRequest& request, v1::UpsertUsersResponse& response,
+                   Done done) override {
+    SubmitWrite("users", request.users_size(), request, response, std::move(done));
+  }
+  void DeleteUsers(const v1::DeleteUsersRequest& request, v1::DeleteUsersResponse& response,
+                   Done done) override {
+    SubmitWrite("ids", request.ids_size(), request, response, std::move(done));
+  }
+
+  void ListItems(const v1::ListItemsRequest& request, v1::ListItemsResponse& response,
+                 Done done) override {
+    SubmitRead(request, response, std::move(done));
+  }
+  void ListUsers(const v1::ListUsersRequest& request, v1::ListUsersResponse& response,
+                 Done done) override {
+    SubmitRead(request, response, std::move(done));
+  }
+  void GetItemStats(const v1::GetItemStatsRequest& request, v1::GetItemStatsResponse& response,
+                    Done done) override {
+    SubmitRead(request, response, std::move(done));
+  }
+
+  absl::Status Reconfigure(const v1::Config& config) override {
+    stored::Record record;
+    LEDE_ASSIGN_OR_RETURN(*record.mutable_config(), CompleteConfig(config, options_.policies));
+    return Await([&](Done done) {
+      Submit({.write =
+                  [&](const State& /*state*/, Turn& turn) {
+                    turn.Append(record, nullptr);
+                    return absl::OkStatus();
+                  },
+              .done = std::move(done)});
+    });
+  }
+
+  EngineMetrics Metrics() const override {
+    return CollectMetrics(*learner_, recommender_,
+                          options_.client_clock ? std::nullopt : std::optional(Now()));
+  }
+
+ private:
+  // Under a client's clock, only with `client_mutex_` held.
+  Micros Now() const {
+    return options_.client_clock ? learner_->state().clock()
+                                 : absl::ToUnixMicros(options_.wall_clock());
+  }
+
+  template <typename Answer>
+  absl::Status Serve(const Answer& answer) {
+    if (thread_) return answer(*learner_->snapshot(), Now());
+    const std::lock_guard lock(client_mutex_);
+    absl::Status status = answer(*learner_->snapshot(), Now());
+    learner_->Commit({});
+    return status;
+  }
+
+  void Submit(Command command) {
+    if (thread_) return thread_->Submit(std::move(command));
+    const std::lock_guard lock(client_mutex_);
+    learner_->Commit({&command, 1});
+  }
+
+  template <typename Request, typename Response>
+  void SubmitWrite(absl::string_view field, size_t entries, const Request& request,
+                   Response& response, Done done) {
+    if (absl::Status status = CheckCount(field, entries, kMaxEntries); !status.ok()) {
+      return done(std::move(status));
+    }
+    Submit({.entries = entries + 1,
+            .write = [&](const State& state,
+                         Turn& turn) { return Write(request, response, state, turn); },
+            .done = std::move(done)});
+  }
+
+  template <typename Request, typename Response>
+  void SubmitRead(const Request& request, Response& response, Done done) {
+    // A read can take as long as a write of many entries.
+    Submit({.entries = 1000,
+            .read = [&](const State& state) { return Read(request, response, state, Now()); },
+            .done = std::move(done)});
+  }
+
+  const EngineOptions options_;
+  const std::unique_ptr<Learner> learner_;
+  Recommender recommender_;
+  // Under the wall clock there is a thread; under a client's, calls take turns.
+  std::optional<LearnerThread> thread_;
+  std::mutex client_mutex_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Engine>> Engine::Open(const v1::Config& config, Store& store,
+                                                     EngineOptions options) {
+  LEDE_RETURN_IF_ERROR(CompleteConfig(config, options.policies).status());
+  LEDE_ASSIGN_OR_RETURN(std::unique_ptr<Learner> learner, Learner::Open(store, options));
+  auto engine = std::make_unique<LocalEngine>(std::move(learner), std::move(options));
+  LEDE_RETURN_IF_ERROR(engine->Reconfigure(config));
+  return engine;
+}
+
+absl::Status Engine::Await(const std::function<void(Done)>& start) {
+  absl::Notification finished;
+  absl::Status result;
+  start([&](absl::Status status) {
+    result = std::move(status);
+    finished.Notify();
+  });
+  finished.WaitForNotification();
+  return result;
+}
+
+}  // namespace lede

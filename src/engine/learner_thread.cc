@@ -1,0 +1,59 @@
+#include "engine/learner_thread.h"
+
+#include <chrono>
+
+#include "base/pace.h"
+
+namespace lede {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::chrono::milliseconds kLongestWait{20};
+constexpr size_t kMaxWaitingEntries = 500'000;
+
+}  // namespace
+
+LearnerThread::~LearnerThread() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  wake_.notify_one();
+  thread_.join();
+}
+
+void LearnerThread::Submit(Command command) {
+  std::unique_lock lock(mutex_);
+  if (waiting_entries_ + command.entries > kMaxWaitingEntries) {
+    lock.unlock();
+    command.done(absl::UnavailableError("too many writes are waiting: try again shortly"));
+    return;
+  }
+  waiting_entries_ += command.entries;
+  waiting_.push_back(std::move(command));
+  lock.unlock();
+  wake_.notify_one();
+}
+
+void LearnerThread::Run() {
+  RunInBackground();
+  std::vector<Command> commands;
+  for (Clock::time_point started = Clock::now();; commands.clear()) {
+    std::unique_lock lock(mutex_);
+    wake_.wait_until(lock, started + kLongestWait, [&] { return stopping_ || !waiting_.empty(); });
+    if (stopping_ && waiting_.empty()) return;
+    size_t entries = 0;
+    while (!waiting_.empty() && entries + waiting_.front().entries <= Learner::kMaxEntries) {
+      entries += waiting_.front().entries;
+      commands.push_back(std::move(waiting_.front()));
+      waiting_.pop_front();
+    }
+    waiting_entries_ -= entries;
+    lock.unlock();
+    started = Clock::now();
+    learner_.Commit(commands);
+  }
+}
+
+}  // namespace lede

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+#include "learn/learner.h"
+
+namespace lede {
+
+// Runs a learner's commits: as commands come, and often enough without them that a crash loses
+// few decisions. Thread-safe.
+class LearnerThread {
+ public:
+  explicit LearnerThread(Learner& learner) : learner_(learner), thread_([this] { Run(); }) {}
+  // Finishes the commands that are waiting.
+  ~LearnerThread();
+
+  // If too much is waiting already, the command is done at once, with UNAVAILABLE.
+  void Submit(Command command);
+
+ private:
+  void Run();
+
+  Learner& learner_;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::deque<Command> waiting_;
+  size_t waiting_entries_ = 0;
+  bool stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace lede

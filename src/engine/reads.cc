@@ -1,0 +1,131 @@
+#include "engine/reads.h"
+
+#include <algorithm>
+
+#include "absl/strings/escaping.h"
+#include "base/big_endian.h"
+#include "base/checks.h"
+#include "base/pace.h"
+#include "base/status.h"
+
+namespace lede {
+namespace {
+
+// Fills one page of a listing. Its token holds the last id, and a hash that catches a wrong token.
+class Page {
+ public:
+  template <typename Request>
+  static absl::StatusOr<Page> Start(const Request& request) {
+    if (request.page_size() < 0) {
+      return Invalid("page_size is ", request.page_size(), ": give 1 to ", kMaxEntries);
+    }
+    Page page;
+    page.room_ =
+        request.page_size() == 0 ? 100 : std::min<size_t>(request.page_size(), kMaxEntries);
+    page.salt_ = StableHash(request.GetTypeName());
+    if (request.page_token().empty()) return page;
+    std::string bytes;
+    absl::WebSafeBase64Unescape(request.page_token(), &bytes);
+    page.last_id_ = bytes.substr(std::min(bytes.size(), sizeof(uint64_t)));
+    if (page.Token() == request.page_token()) return page;
+    return Invalid("page_token is not from this listing: pass next_page_token as it came");
+  }
+
+  const std::string& last_id() const { return last_id_; }
+
+  // Adds an entry or, if the page is full, sets its token and returns false.
+  template <typename Entry>
+  bool Add(Entry entry, google::protobuf::RepeatedPtrField<Entry>& entries, std::string& token) {
+    // Leaves room for one more entry under the 4 MiB that gRPC clients take by default.
+    constexpr size_t kMaxBytes = size_t{2} << 20;
+    if (room_ == 0 || bytes_ >= kMaxBytes) {
+      token = Token();
+      return false;
+    }
+    --room_;
+    bytes_ += entry.ByteSizeLong();
+    last_id_ = entry.id();
+    entries.Add(std::move(entry));
+    Pace();
+    return true;
+  }
+
+ private:
+  std::string Token() const {
+    return absl::WebSafeBase64Escape(ToBigEndian(StableHash(last_id_, salt_)) + last_id_);
+  }
+
+  uint64_t salt_ = 0;
+  std::string last_id_;
+  size_t room_ = 0;
+  size_t bytes_ = 0;
+};
+
+// The module's live items, best first.
+std::vector<const Item*> BestItems(const Module& module, const State& state, Micros now) {
+  std::vector<std::pair<float, const Item*>> ranked;
+  for (const auto& [key, row] : module.roster().rows()) {
+    if (!module.roster().IsLive(row, now)) continue;
+    ranked.emplace_back(module.model().BeliefAbout(key).mean[0], state.items().Find(key));
+    Pace();
+  }
+  std::sort(ranked.begin(), ranked.end(), [](const auto& a, const auto& b) {
+    return std::tie(b.first, a.second->fields().id()) < std::tie(a.first, b.second->fields().id());
+  });
+  std::vector<const Item*> items(std::min(ranked.size(), kMaxEntries));
+  for (size_t i = 0; i < items.size(); ++i) items[i] = ranked[i].second;
+  return items;
+}
+
+}  // namespace
+
+absl::Status Read(const v1::ListItemsRequest& request, v1::ListItemsResponse& response,
+                  const State& state, Micros /*now*/) {
+  LEDE_ASSIGN_OR_RETURN(Page page, Page::Start(request));
+  state.items().VisitAfter(std::string(page.last_id()), [&](const ItemPtr& item) {
+    return page.Add(item->fields(), *response.mutable_items(), *response.mutable_next_page_token());
+  });
+  return absl::OkStatus();
+}
+
+absl::Status Read(const v1::ListUsersRequest& request, v1::ListUsersResponse& response,
+                  const State& state, Micros /*now*/) {
+  LEDE_ASSIGN_OR_RETURN(Page page, Page::Start(request));
+  stored::History history;
+  state.readers().profiles().VisitAfter(std::string(page.last_id()), [&](absl::string_view id) {
+    v1::User user = state.readers().GetUser(id);
+    state.readers().GetHistory({.user_id = id}, history);
+    for (const ItemKey key : history.items()) {
+      if (const Item* item = state.items().Find(key)) user.add_recent_item_ids(item->fields().id());
+    }
+    return page.Add(std::move(user), *response.mutable_users(),
+                    *response.mutable_next_page_token());
+  });
+  return absl::OkStatus();
+}
+
+absl::Status Read(const v1::GetItemStatsRequest& request, v1::GetItemStatsResponse& response,
+                  const State& state, Micros now) {
+  LEDE_ASSIGN_OR_RETURN(const Module* module, state.ServedModule(request.module()));
+  LEDE_RETURN_IF_ERROR(CheckIds("item_ids", request.item_ids(), kMaxEntries));
+  const auto describe = [&](const std::string& id) {
+    v1::ItemStats& stats = *response.add_items();
+    stats.set_item_id(id);
+    module->model().Describe(KeyOfItem(id), now, stats);
+    if (const Item* item = state.items().Find(KeyOfItem(id))) {
+      stats.set_title(std::string(Truncate(item->fields().title(), 200)));
+    }
+    Pace();
+  };
+  for (const std::string& id : request.item_ids()) describe(id);
+  if (!request.item_ids().empty()) return absl::OkStatus();
+
+  for (const Item* item : BestItems(*module, state, now)) describe(item->fields().id());
+  // Describe takes in evidence that the beliefs do not yet reflect.
+  std::stable_sort(response.mutable_items()->pointer_begin(),
+                   response.mutable_items()->pointer_end(),
+                   [](auto* a, auto* b) { return a->estimated_ctr() > b->estimated_ctr(); });
+  return absl::OkStatus();
+}
+
+}  // namespace lede

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "learn/state.h"
+#include "lede/v1/catalog.pb.h"
+#include "lede/v1/editorial.pb.h"
+
+// The calls that only look at the state.
+namespace lede {
+
+absl::Status Read(const v1::ListItemsRequest& request, v1::ListItemsResponse& response,
+                  const State& state, Micros now);
+absl::Status Read(const v1::ListUsersRequest& request, v1::ListUsersResponse& response,
+                  const State& state, Micros now);
+absl::Status Read(const v1::GetItemStatsRequest& request, v1::GetItemStatsResponse& response,
+                  const State& state, Micros now);
+
+}  // namespace lede

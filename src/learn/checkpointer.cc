@@ -1,0 +1,147 @@
+#include "learn/checkpointer.h"
+
+#include <algorithm>
+
+#include "base/big_endian.h"
+#include "base/pace.h"
+#include "base/status.h"
+#include "journal/decision_id.h"
+
+namespace lede {
+namespace {
+
+constexpr uint32_t kFormatVersion = 1;
+constexpr auto kTable = Store::Table::kCheckpoint;
+
+// The first byte of each key. A module sorts before its ledgers.
+enum Row : char {
+  kIdentityRow = 'a',
+  kProgressRow = 'b',
+  kItemRow = 'i',
+  kModuleRow = 'm',
+  kLedgerRow = 'n',
+  kProfileRow = 'u',
+  kHistoryRow = 'v',
+};
+
+std::string KeyOf(Row row, absl::string_view name = {}) {
+  return absl::StrCat(std::string(1, row), name);
+}
+
+template <typename Message>
+absl::StatusOr<Message> Parse(absl::string_view bytes) {
+  Message message;
+  if (message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return message;
+  return absl::DataLossError(absl::StrCat("a stored ", message.GetTypeName(), " is damaged"));
+}
+
+PackedTable& TableOf(char row, ReaderTable& readers) {
+  return row == kProfileRow ? readers.profiles() : readers.histories();
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> OpenIdentity(Store& store, std::optional<uint64_t> seed) {
+  std::string bytes;
+  LEDE_ASSIGN_OR_RETURN(const bool found, store.Get(kTable, KeyOf(kIdentityRow), bytes));
+  LEDE_ASSIGN_OR_RETURN(auto identity, Parse<stored::Identity>(bytes));
+  if (!found) {
+    identity.set_format_version(kFormatVersion);
+    identity.set_decision_id_key(DecisionIds::NewKey(seed));
+    Store::Batch batch;
+    batch.Put(kTable, KeyOf(kIdentityRow), identity.SerializeAsString());
+    LEDE_RETURN_IF_ERROR(store.Write(batch, /*sync=*/true));
+  }
+  if (identity.format_version() > kFormatVersion) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "the data is in format ", identity.format_version(), ", and this lede reads up ",
+        "to format ", kFormatVersion, ": use a newer lede"));
+  }
+  if (identity.decision_id_key().size() != DecisionIds::kKeyBytes) {
+    return absl::DataLossError("the stored key to decision ids is damaged");
+  }
+  return identity.decision_id_key();
+}
+
+absl::StatusOr<stored::Progress> Checkpointer::Load() {
+  stored::Progress progress;
+  LEDE_RETURN_IF_ERROR(
+      store_.Scan(kTable, KeyOf(kProgressRow), [&](absl::string_view key, absl::string_view value) {
+        return LoadRow(key, value, progress);
+      }));
+  state_.clock_ = progress.clock();
+  state_.Configure(progress.config());
+  return progress;
+}
+
+absl::Status Checkpointer::LoadRow(absl::string_view key, absl::string_view value,
+                                   stored::Progress& progress) {
+  if (key[0] == kProgressRow) {
+    LEDE_ASSIGN_OR_RETURN(progress, Parse<stored::Progress>(value));
+  } else if (key[0] == kItemRow) {
+    LEDE_ASSIGN_OR_RETURN(auto item, Parse<stored::Item>(value));
+    state_.items_.Restore(std::move(item));
+  } else if (key[0] == kModuleRow) {
+    LEDE_ASSIGN_OR_RETURN(const auto module, Parse<stored::Module>(value));
+    state_.modules_.try_emplace(module.config().name(), module);
+  } else if (key[0] == kLedgerRow) {
+    LEDE_ASSIGN_OR_RETURN(const auto ledger, Parse<stored::Ledger>(value));
+    state_.modules_.at(ledger.module()).model().Restore(ledger);
+  } else {
+    TableOf(key[0], state_.readers_).Restore(key.substr(1), value);
+  }
+  return absl::OkStatus();
+}
+
+void Checkpointer::Begin(Journal& journal) {
+  stored::Progress progress;
+  progress.set_next_group(journal.next_group());
+  progress.set_clock(state_.clock());
+  *progress.mutable_config() = state_.config();
+  *progress.mutable_journal() = journal.Cut(state_.clock(), state_.retention());
+  capture_.Put(kTable, KeyOf(kProgressRow), progress.SerializeAsString());
+
+  for (const ItemPtr& item : state_.items_.TakeUnsaved()) {
+    capture_.Put(kTable, KeyOf(kItemRow, item->fields().id()), item->stored.SerializeAsString());
+    Pace();
+  }
+  for (auto& [name, module] : state_.modules_) {
+    stored::Module saved;
+    *saved.mutable_config() = module.settings().config;
+    module.model().Save(saved, [&, &name = name](uint64_t serial, stored::Ledger& ledger) {
+      ledger.set_module(name);
+      capture_.Put(kTable, KeyOf(kLedgerRow, ToBigEndian(serial) + name),
+                   ledger.SerializeAsString());
+    });
+    capture_.Put(kTable, KeyOf(kModuleRow, name), saved.SerializeAsString());
+  }
+  for (const Row row : {kProfileRow, kHistoryRow}) {
+    for (const std::string& key : TableOf(row, state_.readers_).TakeUnsaved()) {
+      unsaved_readers_.push_back(KeyOf(row, key));
+      Pace();
+    }
+  }
+}
+
+absl::Status Checkpointer::Step(size_t readers) {
+  while (slice_.changes.size() < readers && !unsaved_readers_.empty()) {
+    std::string key = std::move(unsaved_readers_.back());
+    unsaved_readers_.pop_back();
+    std::string bytes;
+    if (TableOf(key[0], state_.readers_).MarkSaved(absl::string_view(key).substr(1), bytes)) {
+      slice_.Put(kTable, std::move(key), std::move(bytes));
+    } else {
+      slice_.Delete(kTable, std::move(key));
+    }
+    Pace();
+  }
+  LEDE_RETURN_IF_ERROR(store_.Write(slice_, /*sync=*/false));
+  slice_ = {};
+  if (!unsaved_readers_.empty()) return absl::OkStatus();
+  LEDE_RETURN_IF_ERROR(store_.Write(capture_, /*sync=*/true));
+  capture_ = {};
+  unsaved_readers_.shrink_to_fit();
+  return absl::OkStatus();
+}
+
+}  // namespace lede

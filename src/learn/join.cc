@@ -1,0 +1,266 @@
+#include "learn/join.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/big_endian.h"
+#include "base/canonical_bytes.h"
+#include "base/checks.h"
+#include "base/log.h"
+#include "base/pace.h"
+#include "base/status.h"
+#include "learn/context.h"
+
+namespace lede {
+namespace {
+
+using v1::EventResult;
+
+EventResult Outcome(EventResult::Outcome outcome, absl::string_view reason = {}) {
+  EventResult result;
+  result.set_outcome(outcome);
+  if (!reason.empty()) result.set_reason(std::string(reason));
+  return result;
+}
+
+absl::Status CheckEvent(const v1::Event& event, const v1::Config& config) {
+  LEDE_RETURN_IF_ERROR(CheckEventType(config, event.type()));
+  LEDE_RETURN_IF_ERROR(CheckId("item_id", event.item_id()));
+  LEDE_RETURN_IF_ERROR(CheckOptionalId("page_view_id", event.page_view_id()));
+  LEDE_RETURN_IF_ERROR(CheckOptionalId("user_id", event.user_id()));
+  LEDE_RETURN_IF_ERROR(CheckOptionalId("session_id", event.session_id()));
+  LEDE_RETURN_IF_ERROR(CheckOptionalId("event_id", event.event_id()));
+  LEDE_RETURN_IF_ERROR(CheckAttributes("attributes", event.attributes()));
+  LEDE_RETURN_IF_ERROR(CheckNumber("value", event.value()));
+  LEDE_RETURN_IF_ERROR(CheckTime("time", event.time()));
+  if (event.slot() < 0 || event.slot() > kMaxSlots) {
+    return Invalid("slot is ", event.slot(), ": give a number from 1 to ", kMaxSlots);
+  }
+  if (event.type() == kDwell && event.value() < 0) {
+    return Invalid("value is ", event.value(), ": give the seconds of dwell, from 0 up");
+  }
+  return absl::OkStatus();
+}
+
+// What an event counts as, within its marks. One that counts nothing must not block one that does.
+uint64_t CodeOf(const stored::Event& event) {
+  return StableHash(event.type(), event.item() + event.no_learning());
+}
+
+// Of an event with no decision: its event_id, or else its content. The heartbeats of one page
+// view's dwell are one event.
+std::string IdentityOf(const v1::Event& event) {
+  v1::Event content;
+  if (!event.event_id().empty()) {
+    content.set_event_id(event.event_id());
+  } else {
+    content = event;
+    content.DiscardUnknownFields();
+    if (event.type() == kDwell && !event.page_view_id().empty()) content.clear_time();
+    if (event.type() == kDwell) content.clear_value();
+  }
+  const std::string bytes = CanonicalBytes(content);
+  return ToBigEndian(StableHash(bytes, 1)) + ToBigEndian(StableHash(bytes, 2));
+}
+
+// Returns whether the event adds anything to what was counted, and if so trims it to that.
+bool IsNews(const MarkBook::Entry& marks, stored::Event& event) {
+  const std::optional<double> counted = marks.Find(CodeOf(event));
+  if (!counted) return true;
+  if (event.type() != kDwell || event.value() <= *counted) return false;
+  event.set_raises_earlier(true);
+  event.set_value(event.value() - *counted);
+  return true;
+}
+
+void Mark(MarkBook::Entry& marks, const stored::Event& accepted, const v1::Event& event) {
+  marks.Set(CodeOf(accepted), event.type() == kDwell ? event.value() : 0);
+}
+
+}  // namespace
+
+absl::Status Join::Admit(const v1::FeedbackRequest& request, v1::FeedbackResponse& response,
+                         Group& group, Micros now, bool client_clock) {
+  group_ = &group;
+  decision_position_ = kNowhere;
+  absl::Status status;
+  for (const v1::Event& event : request.events()) {
+    Pace();
+    if (const absl::Status check = CheckEvent(event, state_.config()); !check.ok()) {
+      *response.add_results() = Outcome(EventResult::INVALID, check.message());
+      continue;
+    }
+    const Micros time = event.has_time() ? ToMicros(event.time()) : now;
+    now_ = client_clock ? std::max(now, time) : now;
+    stored::Event accepted;
+    accepted.set_type(event.type());
+    accepted.set_item(KeyOfItem(event.item_id()));
+    accepted.set_time(std::min(time, now_));
+    accepted.set_value(event.value());
+    accepted.set_no_learning(event.no_learning());
+    Result result = event.decision_id().empty() ? AdmitOnItsOwn(event, std::move(accepted))
+                                                : AdmitOnDecision(event, std::move(accepted));
+    if (!result.ok()) {
+      status = result.status();
+      break;
+    }
+    if (result->outcome() == EventResult::ACCEPTED) {
+      now = now_;
+      record_.set_time(now);
+    }
+    *response.add_results() = *std::move(result);
+  }
+  FinishRecord();
+  return status;
+}
+
+Join::Result Join::AdmitOnDecision(const v1::Event& event, stored::Event accepted) {
+  const std::optional<DecisionRef> reference = ids_.Decode(event.decision_id());
+  if (!reference) {
+    return Outcome(EventResult::UNKNOWN_DECISION,
+                   "decision_id is not one of this daemon's: send it just as Recommend gave it");
+  }
+  if (journal_.IsDiscarded(reference->position)) {
+    return Outcome(EventResult::LATE, "the decision is older than the journal's retention");
+  }
+  LEDE_ASSIGN_OR_RETURN(const bool found, ReadDecision(*reference));
+  if (!found) {
+    ++counters_.on_lost_decisions;
+    return Outcome(EventResult::UNKNOWN_DECISION, "the decision was lost before it reached disk");
+  }
+  const stored::Decision& decision = decision_.decision();
+  const auto slot = std::find(decision.items().begin(), decision.items().end(), accepted.item());
+  if (slot == decision.items().end()) {
+    return Outcome(EventResult::INVALID, absl::StrCat("item_id ", Quote(event.item_id()),
+                                                      " is not among the items of that decision"));
+  }
+  if (decision.cacheable() && event.page_view_id().empty()) {
+    return Outcome(EventResult::INVALID,
+                   "page_view_id is empty: events on a cacheable decision need one");
+  }
+  accepted.set_slot(static_cast<uint32_t>(slot - decision.items().begin()));
+  accepted.set_no_learning(event.no_learning() || decision.no_learning());
+
+  const bool is_impression = event.type() == kImpression;
+  const bool is_click = event.type() == kClick;
+  const bool can_repeat = !is_impression && !is_click && event.type() != kDwell;
+  uint64_t scope = decision.cacheable() ? StableHash(event.page_view_id()) : 0;
+  if (can_repeat && !event.event_id().empty()) scope = StableHash(event.event_id(), scope + 1);
+  LEDE_ASSIGN_OR_RETURN(
+      MarkBook::Entry * marks,
+      marks_.OfDecision(ToBigEndian(reference->position) + (scope ? ToBigEndian(scope) : "")));
+  if (scope == 0 && !event.page_view_id().empty() &&
+      !marks->NotePageView(StableHash(event.page_view_id()))) {
+    NoteReuse(decision);
+  }
+  if (is_impression && !decision.awaits_impressions() && !accepted.no_learning()) {
+    return Outcome(EventResult::DUPLICATE, "this module counts impressions as it serves them");
+  }
+  if (!IsNews(*marks, accepted)) return Outcome(EventResult::DUPLICATE, "already counted");
+  const Micros window = state_.FindModule(decision.module())->settings().click_window;
+  if (accepted.time() - decision_.time() > window) {
+    return Outcome(EventResult::LATE, absl::StrCat("it came over ", ToSeconds(window),
+                                                   " s after its decision: see click_window"));
+  }
+
+  stored::Events& events = EventsOfDecision();
+  if (is_click && decision.awaits_impressions()) {
+    stored::Event impression = accepted;
+    impression.set_type(std::string(kImpression));
+    if (IsNews(*marks, impression)) {
+      Mark(*marks, impression, event);
+      *events.add_events() = std::move(impression);
+    }
+  }
+  if (!decision.no_personalization() && !accepted.no_learning() && !is_impression) {
+    // A cached page's readers are not the one who happened to fill the cache.
+    const auto pick = [&](const std::string& asked_for, const std::string& reported) {
+      return decision.cacheable() || asked_for.empty() ? reported : asked_for;
+    };
+    accepted.set_user_id(pick(decision.user_id(), event.user_id()));
+    accepted.set_session_id(pick(decision.session_id(), event.session_id()));
+  }
+  Mark(*marks, accepted, event);
+  *events.add_events() = std::move(accepted);
+  return Outcome(EventResult::ACCEPTED);
+}
+
+Join::Result Join::AdmitOnItsOwn(const v1::Event& event, stored::Event accepted) {
+  const Module* module = nullptr;
+  if (!event.module().empty()) {
+    const auto served = state_.ServedModule(event.module());
+    if (!served.ok()) return Outcome(EventResult::INVALID, served.status().message());
+    module = *served;
+    if (!state_.items().Find(accepted.item())) {
+      return Outcome(EventResult::INVALID, absl::StrCat("item_id ", Quote(event.item_id()),
+                                                        " is unknown: upsert the item first"));
+    }
+  }
+  LEDE_ASSIGN_OR_RETURN(MarkBook::Entry * marks, marks_.OfIdentity(IdentityOf(event), now_));
+  if (!IsNews(*marks, accepted)) {
+    return Outcome(EventResult::DUPLICATE,
+                   event.event_id().empty()
+                       ? "the same was counted before: tell repeats apart by event_id or time"
+                       : "this event_id was counted before");
+  }
+  Mark(*marks, accepted, event);
+  accepted.set_slot(std::max(event.slot(), 1) - 1);
+  FinishRecord();
+  stored::Events& events = *record_.mutable_events();
+  if (!event.no_learning()) {
+    accepted.set_user_id(event.user_id());
+    accepted.set_session_id(event.session_id());
+    events.set_module(event.module());
+    if (module) {
+      BuildContext({.user_id = event.user_id(), .attributes = &event.attributes()},
+                   state_.readers(), module->settings(), state_.config().factor_count(),
+                   *events.mutable_context());
+    }
+  }
+  *events.add_events() = std::move(accepted);
+  return Outcome(EventResult::ACCEPTED);
+}
+
+absl::StatusOr<bool> Join::ReadDecision(DecisionRef reference) {
+  const Position position = reference.position;
+  if (position == kNowhere) return false;
+  if (position != decision_position_) {
+    decision_position_ = kNowhere;
+    const auto& pages = group_->pages();
+    LEDE_ASSIGN_OR_RETURN(const bool found, GroupOf(position) != group_->number()
+                                                ? journal_.Read(position, decision_)
+                                                : PageOf(position) < pages.size() &&
+                                                      ReadFromPage(pages[PageOf(position)],
+                                                                   PlaceOf(position), decision_));
+    if (!found) return false;
+    decision_position_ = position;
+  }
+  return decision_.has_decision() && DecisionRef::StampOf(decision_.time()) == reference.stamp;
+}
+
+void Join::NoteReuse(const stored::Decision& decision) {
+  if (!std::has_single_bit(static_cast<uint64_t>(++counters_.on_reused_decisions))) return;
+  LogWarning(absl::StrCat("a decision of module ", Quote(decision.module()),
+                          " was reused on several page views, and counts for only one (",
+                          counters_.on_reused_decisions,
+                          " such events so far): set cacheable on requests for cached pages"));
+}
+
+stored::Events& Join::EventsOfDecision() {
+  if (record_.events().decision() != decision_position_) {
+    FinishRecord();
+    stored::Events& events = *record_.mutable_events();
+    events.set_module(decision_.decision().module());
+    events.set_decision(decision_position_);
+    events.set_decision_time(decision_.time());
+    *events.mutable_context() = decision_.decision().context();
+  }
+  return *record_.mutable_events();
+}
+
+void Join::FinishRecord() {
+  if (!record_.events().events().empty()) group_->Append(record_);
+  record_.mutable_events()->Clear();
+}
+
+}  // namespace lede

@@ -1,0 +1,124 @@
+#include "learn/settings.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/checks.h"
+#include "base/status.h"
+#include "policy/create.h"
+
+namespace lede {
+namespace {
+
+using google::protobuf::Duration;
+
+constexpr absl::string_view kBuiltInEventTypes[] = {
+    kImpression, kClick, kRead, kDwell, "share", "comment", "like", "dislike", "revenue"};
+
+constexpr int64_t kMinJournalBytes = int64_t{1} << 20;
+constexpr int64_t kDefaultJournalBytes = int64_t{16} << 30;
+
+Micros ValueOr(bool is_set, const Duration& duration, Micros fallback) {
+  return is_set ? ToMicros(duration) : fallback;
+}
+
+absl::Status CheckDuration(absl::string_view field, bool is_set, const Duration& duration) {
+  constexpr int64_t kCentury = int64_t{36525} * 24 * 3600;
+  if (!is_set || (duration.seconds() >= 0 && duration.seconds() <= kCentury &&
+                  duration.nanos() >= 0 && ToMicros(duration) > 0)) {
+    return absl::OkStatus();
+  }
+  return Invalid(field, " must be above zero and at most a century, such as { seconds: 3600 }");
+}
+
+absl::Status CheckWidth(absl::string_view field, int width) {
+  if (width >= 0 && static_cast<size_t>(width) <= kMaxNames) return absl::OkStatus();
+  return Invalid(field, " is ", width, ": give a number from 0 to ", kMaxNames);
+}
+
+absl::Status CheckModule(const v1::ModuleConfig& module, const PolicyFactories& policies) {
+  const v1::ModelConfig& model = module.model();
+  LEDE_RETURN_IF_ERROR(CheckId("name", module.name()));
+  LEDE_RETURN_IF_ERROR(CheckIds("pools", module.pools(), kMaxNames));
+  LEDE_RETURN_IF_ERROR(CheckDuration("max_age", module.has_max_age(), module.max_age()));
+  LEDE_RETURN_IF_ERROR(
+      CheckDuration("click_window", module.has_click_window(), module.click_window()));
+  LEDE_RETURN_IF_ERROR(CheckDuration("model.half_life", model.has_half_life(), model.half_life()));
+  LEDE_RETURN_IF_ERROR(CheckWidth("model.max_features", model.max_features()));
+  if (!v1::ModuleConfig::Impressions_IsValid(module.impressions()) ||
+      !v1::ModelConfig::Kind_IsValid(model.kind())) {
+    return Invalid("impressions or model.kind is an unknown number: give the value by name");
+  }
+  return CreatePolicy(module.policy(), policies).status();
+}
+
+Micros LongestClickWindow(const v1::Config& config) {
+  Micros longest = 0;
+  for (const auto& module : config.modules()) {
+    longest = std::max(longest, ModuleSettings(module).click_window);
+  }
+  return longest;
+}
+
+}  // namespace
+
+ModuleSettings::ModuleSettings(v1::ModuleConfig module) : config(std::move(module)) {
+  roster.pools.assign(config.pools().begin(), config.pools().end());
+  roster.max_age = ValueOr(config.has_max_age(), config.max_age(), roster.max_age);
+  click_window = ValueOr(config.has_click_window(), config.click_window(), 30 * kMinute);
+  const v1::ModelConfig& given = config.model();
+  model.half_life = ValueOr(given.has_half_life(), given.half_life(), model.half_life);
+  if (given.max_features() > 0) model.max_features = given.max_features();
+  uses_factors = given.kind() == v1::ModelConfig::AUTO || given.kind() == v1::ModelConfig::FACTOR;
+  uses_named_features =
+      given.kind() == v1::ModelConfig::AUTO || given.kind() == v1::ModelConfig::GLM;
+}
+
+absl::StatusOr<v1::Config> CompleteConfig(v1::Config config, const PolicyFactories& policies) {
+  if (config.modules().empty()) config.add_modules()->set_name("home");
+  LEDE_RETURN_IF_ERROR(CheckWidth("factor_count", config.factor_count()));
+  LEDE_RETURN_IF_ERROR(CheckIds("event_types", config.event_types(), kMaxNames));
+  LEDE_RETURN_IF_ERROR(CheckCount("modules", config.modules_size(), kMaxNames));
+  std::set<std::string> names;
+  for (const v1::ModuleConfig& module : config.modules()) {
+    absl::Status status = CheckModule(module, policies);
+    if (!names.insert(module.name()).second) status.Update(Invalid("name is taken: pick another"));
+    if (module.model().kind() == v1::ModelConfig::FACTOR && config.factor_count() == 0) {
+      status.Update(Invalid("model.kind is FACTOR: set factor_count at the top level"));
+    }
+    if (!status.ok()) return Invalid("module ", Quote(module.name()), ": ", status.message());
+  }
+  const v1::JournalConfig& journal = config.journal();
+  LEDE_RETURN_IF_ERROR(
+      CheckDuration("journal.retention", journal.has_retention(), journal.retention()));
+  if (RetentionOf(config).max_bytes < kMinJournalBytes) {
+    return Invalid("journal.max_bytes is ", journal.max_bytes(), ": give at least ",
+                   kMinJournalBytes);
+  }
+  return config;
+}
+
+Retention RetentionOf(const v1::Config& config) {
+  const v1::JournalConfig& journal = config.journal();
+  return {ValueOr(journal.has_retention(), journal.retention(),
+                  std::max(7 * kDay, LongestClickWindow(config))),
+          journal.max_bytes() != 0 ? journal.max_bytes() : kDefaultJournalBytes};
+}
+
+absl::Status CheckEventType(const v1::Config& config, absl::string_view type) {
+  const auto holds = [type](const auto& types) {
+    return std::find(std::begin(types), std::end(types), type) != std::end(types);
+  };
+  if (holds(kBuiltInEventTypes) || holds(config.event_types())) return absl::OkStatus();
+  return Invalid("type is ", Quote(type), ": use one of ", absl::StrJoin(kBuiltInEventTypes, ", "),
+                 ", or a name in the config's event_types");
+}
+
+absl::Status NoSuchModule(const v1::Config& config, absl::string_view name) {
+  const auto append_name = [](std::string* out, const auto& module) { *out += module.name(); };
+  return {name.empty() ? absl::StatusCode::kInvalidArgument : absl::StatusCode::kNotFound,
+          absl::StrCat("module ", Quote(name), " is not in the config: use one of ",
+                       Truncate(absl::StrJoin(config.modules(), ", ", append_name), 1000))};
+}
+
+}  // namespace lede

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+
+#include "absl/status/status.h"
+#include "journal/journal.h"
+#include "lede/policy.h"
+#include "lede/v1/config.pb.h"
+#include "model/click_model.h"
+#include "retrieve/roster.h"
+
+// What a config means, defaults included.
+namespace lede {
+
+inline constexpr absl::string_view kImpression = "impression";
+inline constexpr absl::string_view kClick = "click";
+inline constexpr absl::string_view kRead = "read";
+inline constexpr absl::string_view kDwell = "dwell";
+
+struct ModuleSettings {
+  explicit ModuleSettings(v1::ModuleConfig module);
+
+  v1::ModuleConfig config;
+  RosterRules roster;
+  ModelSettings model;
+  Micros click_window;
+  bool uses_factors;
+  bool uses_named_features;
+};
+
+// Returns the config with the default module if it has none, or an error that names the field.
+absl::StatusOr<v1::Config> CompleteConfig(v1::Config config, const PolicyFactories& policies);
+
+Retention RetentionOf(const v1::Config& config);
+
+absl::Status CheckEventType(const v1::Config& config, absl::string_view type);
+
+// The error for a module that the config lacks.
+absl::Status NoSuchModule(const v1::Config& config, absl::string_view name);
+
+}  // namespace lede

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "absl/container/flat_hash_map.h"
+#include "learn/settings.h"
+#include "model/features.h"
+#include "model/weight_tile.h"
+#include "retrieve/roster.h"
+
+namespace lede {
+
+// All that a request needs of one module. Tile i of the weights belongs to tile i of the roster.
+struct ModuleSnapshot {
+  std::shared_ptr<const ModuleSettings> settings;
+  std::shared_ptr<const Policy> policy;
+  Roster roster;
+  FeatureSpace feature_space;
+  WeightTiles weights;
+  // Counted since this process began.
+  int64_t impressions = 0;
+  int64_t clicks = 0;
+};
+
+// What the learner publishes to request threads. Immutable.
+struct Snapshot {
+  std::shared_ptr<const v1::Config> config;
+  absl::flat_hash_map<std::string, std::shared_ptr<const ModuleSnapshot>> modules;
+};
+
+}  // namespace lede

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "catalog/item_table.h"
+#include "catalog/reader_table.h"
+#include "learn/module.h"
+
+namespace lede {
+
+// Everything that the journal adds up to. It changes only by Apply, so serving, recovery and
+// simulation all take one path. One thread at a time, except as ReaderTable allows.
+class State {
+ public:
+  explicit State(PolicyFactories policies) : policies_(std::move(policies)) {}
+
+  // Returns a status for each entry of a catalog write, and none for other records.
+  std::vector<absl::Status> Apply(const stored::Record& record);
+
+  // Whether a tick would have anything to do, other than follow the clock.
+  bool wants_tick() const { return wants_tick_; }
+
+  // A snapshot, if anything has happened since the last that requests should see.
+  std::shared_ptr<const Snapshot> Publish();
+
+  void ResetCounters();
+
+  // The latest time in the journal.
+  Micros clock() const { return clock_; }
+  const v1::Config& config() const { return *config_; }
+  Retention retention() const { return retention_; }
+  // A module that has ever been in the config, or null.
+  const Module* FindModule(const std::string& name) const;
+  // A module that is in the config now.
+  absl::StatusOr<const Module*> ServedModule(const std::string& name) const;
+
+  const ItemTable& items() const { return items_; }
+  const ReaderTable& readers() const { return readers_; }
+
+ private:
+  friend class Checkpointer;
+
+  void SetClock(const stored::Record& record);
+  void Configure(const v1::Config& config);
+  void Relist();
+  void ApplyEvents(const stored::Events& events);
+  void Tick(bool thorough);
+  absl::Status ListItem(const absl::StatusOr<ItemPtr>& item);
+
+  PolicyFactories policies_;
+  Micros clock_ = 0;
+  std::shared_ptr<const v1::Config> config_ = std::make_shared<v1::Config>();
+  Retention retention_;
+  ItemTable items_;
+  ReaderTable readers_;
+  std::map<std::string, Module> modules_;
+  bool wants_tick_ = false;
+  bool wants_publish_ = false;
+};
+
+}  // namespace lede
