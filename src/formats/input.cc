@@ -79,8 +79,8 @@ absl::StatusOr<std::string> Input::ReadAll() {
 }
 
 absl::StatusOr<absl::string_view> Input::Peek() {
-  LEDE_RETURN_IF_ERROR(Fill(kBlockBytes));
-  return Unread().substr(0, kBlockBytes);
+  LEDE_RETURN_IF_ERROR(Fill(kPeekBytes));
+  return Unread().substr(0, kPeekBytes);
 }
 
 std::optional<double> Input::share_read() const {

@@ -18,6 +18,7 @@ class Input {
   // The most that ReadLine and ReadAll hold in memory.
   static constexpr size_t kMaxLineBytes = size_t{16} << 20;
   static constexpr size_t kMaxWholeBytes = size_t{64} << 20;
+  static constexpr size_t kPeekBytes = size_t{1} << 20;
 
   // "-" is standard input.
   static absl::StatusOr<std::unique_ptr<Input>> Open(const std::string& path);
@@ -31,7 +32,7 @@ class Input {
   absl::StatusOr<absl::string_view> ReadLine();
   // All that is left.
   absl::StatusOr<std::string> ReadAll();
-  // The start of what is left, without consuming it: 64 KiB, or less if the file ends first.
+  // The start of what is left, without consuming it: kPeekBytes, or less if the file ends first.
   absl::StatusOr<absl::string_view> Peek();
 
   // The number of the line last read, from 1.

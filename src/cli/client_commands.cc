@@ -1,0 +1,123 @@
+// The flags of the subcommands that call a daemon, together because CLI11 is slow to compile.
+
+#include <CLI/CLI.hpp>
+#include <memory>
+
+#include "cli/commands.h"
+#include "cli/import.h"
+#include "cli/look.h"
+#include "cli/terminal.h"
+
+namespace lede {
+namespace {
+
+// One value each time the flag is given, so that it does not swallow the file's name.
+void AddRepeated(CLI::App& command, const std::string& flag, std::vector<std::string>& values,
+                 const std::string& form, const std::string& help) {
+  command.add_option(flag, values, help)->type_name(form)->allow_extra_args(false);
+}
+
+template <typename Value>
+void AddChoice(CLI::App& command, const std::string& flag, Value& value,
+               const std::map<std::string, Value>& choices, const std::string& help) {
+  const auto choose = [&value, choices](const std::string& name) { value = choices.at(name); };
+  command.add_option_function<std::string>(flag, choose, help)->check(CLI::IsMember(choices));
+}
+
+void AddServer(CLI::App& command, ClientOptions& options) {
+  command.add_option("--server", options.server, "The daemon's gRPC address")
+      ->type_name("HOST:PORT")
+      ->capture_default_str();
+}
+
+void AddLookFlags(CLI::App& command, LookOptions& options) {
+  command.add_option("module,-m,--module", options.module, "The module")->capture_default_str();
+  AddServer(command, options.client);
+  command.add_flag("--json", options.json, "Print the whole reply as the HTTP API does");
+}
+
+void AddReadingFlags(CLI::App& command, ImportOptions& options) {
+  RowOptions& rows = options.rows;
+  AddRepeated(command, "--column", rows.columns, "FIELD=HEADER", "Read a field from this column");
+  AddRepeated(command, "--set", rows.constants, "FIELD=VALUE", "Give every row this value");
+  AddRepeated(command, "--ignore", rows.ignored, "HEADER",
+              "Drop a column; one that is no field is otherwise kept as an attribute");
+  AddRepeated(command, "--pool", options.pools, "NAME", "Put every item in this pool");
+  AddChoice(command, "--date-order", rows.values.dates.order,
+            {{"dmy", DateOptions::Order::kDayFirst}, {"mdy", DateOptions::Order::kMonthFirst}},
+            "How to read 03/04/2024");
+  command.add_option("--timezone", options.time_zone, "The zone of times that give none")
+      ->capture_default_str();
+  command.add_flag("--decimal-comma", rows.values.decimal_comma, "Numbers are written 12,5");
+  AddChoice(command, "--quoting", rows.quoting,
+            {{"auto", Quoting::kAuto}, {"quoted", Quoting::kQuoted}, {"none", Quoting::kNone}},
+            "Whether quote marks enclose cells or are text");
+  command.add_option_function<std::string>(
+      "--id-prefix", [&options](const std::string& prefix) { options.feed.id_prefix = prefix; },
+      "Goes before a feed's ids that are not URIs, in place of the site's host");
+  command.add_option("--base-url", options.feed.base_url, "Resolves a feed's relative links");
+}
+
+}  // namespace
+
+void AddImportCommand(CLI::App& app) {
+  const auto options = std::make_shared<ImportOptions>();
+  CLI::App& command = *app.add_subcommand("import", "Send a file of items, users or events");
+  command.add_option("kind", options->kind, "What the file holds")
+      ->required()
+      ->check(CLI::IsMember({"items", "users", "events", "feed"}));
+  command
+      .add_option("file", options->path,
+                  "CSV, TSV or JSON Lines; RSS, Atom or JSON Feed for feed; - for standard input")
+      ->required();
+  AddServer(command, options->client);
+  AddReadingFlags(command, *options);
+  command.add_flag("--dry-run", options->dry_run, "Print the rows as JSON Lines, and send nothing");
+  command.add_option("--list-errors", options->listed_errors, "Refused rows to list; 0 for all")
+      ->check(CLI::NonNegativeNumber)
+      ->capture_default_str();
+  command
+      .add_option("--retry-seconds", options->client.retry_seconds,
+                  "How long to wait for a daemon that goes away")
+      ->check(CLI::NonNegativeNumber)
+      ->capture_default_str();
+  command.footer(
+      "Examples:\n"
+      "  lede import items stories.csv --column id=slug --pool front\n"
+      "  lede import events clicks.tsv --set type=click --set module=home\n"
+      "  curl -fsSL https://example.org/rss | lede import feed - --pool world");
+  command.callback([options] { ExitOnError(Printable(Import(*options))); });
+}
+
+void AddRecommendCommand(CLI::App& app) {
+  const auto options = std::make_shared<RecommendOptions>();
+  CLI::App& command = *app.add_subcommand("recommend", "Show a module's ranking, counting nothing");
+  AddLookFlags(command, *options);
+  command.add_option("-n,--count", options->count, "Slots to fill")->capture_default_str();
+  command.add_option("-u,--user", options->user_id, "The reader's user_id");
+  command.add_option("--session", options->session_id, "The reader's session_id");
+  command.add_option("--context", options->context_item_id, "The story whose page this is");
+  AddRepeated(command, "--attribute", options->attributes, "NAME=VALUE", "A fact about the visit");
+  AddRepeated(command, "--pool", options->pools, "NAME", "Only items in this pool");
+  AddRepeated(command, "--filter", options->filter, "NAME=VALUE", "Only items with this attribute");
+  AddRepeated(command, "--exclude", options->exclude_ids, "ID", "Leave out this item");
+  command.add_flag("--explain", options->explain,
+                   "Explore, and show each item's chance of its slot");
+  command.add_flag("--live", options->live, "Make a real decision, which counts as impressions");
+  command.footer("Example:\n  lede recommend home --user u42 --filter language=en -n 5");
+  command.callback([options] { ExitOnError(Printable(PrintRecommendations(*options))); });
+}
+
+void AddStatsCommand(CLI::App& app) {
+  const auto options = std::make_shared<StatsOptions>();
+  CLI::App& command = *app.add_subcommand("stats", "Show each item's counts and click rate");
+  AddLookFlags(command, *options);
+  AddRepeated(command, "--item", options->item_ids, "ID", "Only this item, live or not");
+  command.add_option("-n,--limit", options->limit, "Rows of the table; 0 for all")
+      ->check(CLI::NonNegativeNumber)
+      ->capture_default_str();
+  command.footer("Example:\n  lede stats home --item a1 --item a2");
+  command.callback([options] { ExitOnError(Printable(PrintStats(*options))); });
+}
+
+}  // namespace lede

@@ -1,0 +1,84 @@
+#include "cli/import.h"
+
+#include <iostream>
+#include <optional>
+
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
+#include "base/checks.h"
+#include "base/status.h"
+#include "cli/import_uploader.h"
+
+namespace lede {
+namespace {
+
+RowType TypeOf(absl::string_view kind) {
+  if (kind == "users") return {&v1::UpsertUsersRequest::default_instance(), {"id"}};
+  if (kind == "events") return {&v1::FeedbackRequest::default_instance(), {"item_id", "type"}};
+  return {&v1::UpsertItemsRequest::default_instance(), {"id"}};
+}
+
+// Refuses flags that would do nothing, and turns the rest into the readers' options.
+absl::Status ResolveFlags(ImportOptions& options) {
+  const bool is_feed = options.kind == "feed";
+  if (!options.pools.empty() && !is_feed && options.kind != "items") {
+    return Invalid("--pool is for items and feeds");
+  }
+  if (is_feed && !(options.rows.columns.empty() && options.rows.ignored.empty())) {
+    return Invalid("a feed has no columns, so --column and --ignore do not apply");
+  }
+  if (!is_feed && (options.feed.id_prefix || !options.feed.base_url.empty())) {
+    return Invalid("--id-prefix and --base-url are for feeds");
+  }
+  if (!absl::LoadTimeZone(options.time_zone, &options.rows.values.dates.zone)) {
+    return Invalid("--timezone ", Quote(options.time_zone),
+                   " is unknown; give a name such as Europe/Paris");
+  }
+  for (const std::string& pool : options.pools) options.rows.constants.push_back("pools=" + pool);
+  return absl::OkStatus();
+}
+
+absl::Status InFile(absl::string_view name, const absl::Status& status) {
+  return {status.code(), absl::StrCat(name, ": ", status.message())};
+}
+
+}  // namespace
+
+absl::Status Import(ImportOptions options) {
+  LEDE_RETURN_IF_ERROR(ResolveFlags(options));
+  if (absl::StrContains(options.path, "://")) {
+    return Invalid("only files are read; fetch a URL with: curl -fsSL URL | lede import ",
+                   options.kind, " -");
+  }
+  const std::string name = options.path == "-" ? "standard input" : options.path;
+  const auto input = Input::Open(options.path);
+  if (!input.ok()) return InFile(name, input.status());
+  std::optional<Client> client;
+  if (!options.dry_run) {
+    LEDE_ASSIGN_OR_RETURN(client, Client::Connect(options.client));
+  }
+
+  const RowType type = TypeOf(options.kind);
+  ImportReport report(name, **input, options.listed_errors);
+  Uploader uploader(*type.batch, client ? &*client : nullptr, report);
+  const bool is_feed = options.kind == "feed";
+  const absl::Status read = is_feed ? ReadFeed(**input, options.rows, options.feed, uploader)
+                                    : ReadRows(**input, type, options.rows, uploader);
+  const absl::Status sent = uploader.Finish();
+
+  if (report.rows() == 0 && read.ok() && sent.ok()) report.Note("the file has no rows");
+  const std::string summary = report.Finish(is_feed ? "item" : absl::StripSuffix(options.kind, "s"),
+                                            options.dry_run ? "read" : "imported");
+  if (report.rows() > 0 || (read.ok() && sent.ok())) {
+    (options.dry_run ? std::cerr : std::cout) << summary << std::endl;
+  }
+  if (!sent.ok()) {
+    return {sent.code(), absl::StrCat(sent.message(), "; rows after line ", report.last_line(),
+                                      " may be missing, and it is safe to import the file again")};
+  }
+  if (!read.ok()) return InFile(name, read);
+  if (report.count(RowOutcome::kRefused) == 0) return absl::OkStatus();
+  return Invalid(name, ": some rows were refused; fix them, and import the file again");
+}
+
+}  // namespace lede

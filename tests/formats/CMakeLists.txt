@@ -1,0 +1,1 @@
+lede_test(formats lede_formats)
