@@ -36,13 +36,13 @@ class QueueServer final : public GrpcServer {
     std::string host;
     {
       LEDE_ASSIGN_OR_RETURN(const Listener trial, Listener::Open(address));
-      host = std::string(HostOf(trial.address()));
+      host = std::string(WithoutPort(trial.address()));
     }
 
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
     int port = 0;
-    builder.AddListeningPort(host + address.substr(HostOf(address).size()),
+    builder.AddListeningPort(host + address.substr(WithoutPort(address).size()),
                              grpc::InsecureServerCredentials(), &port);
     builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
     // Otherwise a second daemon on the same port would silently take half the traffic.

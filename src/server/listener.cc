@@ -20,7 +20,7 @@ namespace {
 using AddressList = std::unique_ptr<addrinfo, decltype(&freeaddrinfo)>;
 
 absl::StatusOr<AddressList> Resolve(absl::string_view address) {
-  absl::string_view host = HostOf(address);
+  absl::string_view host = WithoutPort(address);
   absl::string_view port_text = address.substr(host.size());
   const bool bracketed = absl::ConsumePrefix(&host, "[") && absl::ConsumeSuffix(&host, "]");
   uint32_t port = 0;
@@ -59,7 +59,7 @@ std::string BoundAddress(int socket) {
 
 }  // namespace
 
-absl::string_view HostOf(absl::string_view address) {
+absl::string_view WithoutPort(absl::string_view address) {
   return absl::EndsWith(address, "]") ? address : address.substr(0, address.rfind(':'));
 }
 

@@ -9,7 +9,7 @@
 namespace lede {
 
 // What comes before ":PORT" in an address, or all of it if it has no port.
-absl::string_view HostOf(absl::string_view address);
+absl::string_view WithoutPort(absl::string_view address);
 
 // A listening TCP socket, closed with the object.
 class Listener {

@@ -13,10 +13,10 @@ namespace lede {
 bool IsOwnOrigin(absl::string_view origin, absl::string_view host_header,
                  absl::string_view listen_address) {
   if (!absl::ConsumePrefix(&origin, "http://") || origin != host_header) return false;
-  const std::string host(HostOf(origin));
+  const std::string host(WithoutPort(origin));
   in_addr ipv4;
   return inet_pton(AF_INET, host.c_str(), &ipv4) == 1 || absl::StartsWith(host, "[") ||
-         host == "localhost" || absl::EqualsIgnoreCase(host, HostOf(listen_address));
+         host == "localhost" || absl::EqualsIgnoreCase(host, WithoutPort(listen_address));
 }
 
 }  // namespace lede

@@ -64,7 +64,7 @@ def wait_for(probe: Callable[[], T | None]) -> T:
 
 def run_lede(*arguments: str | Path, **options: Any) -> subprocess.CompletedProcess[str]:
     """Runs a subcommand to its end. `options` go to subprocess.run."""
-    defaults = {"capture_output": True, "text": True, "timeout": PATIENCE_SECONDS}
+    defaults: dict[str, Any] = {"capture_output": True, "text": True, "timeout": PATIENCE_SECONDS}
     return subprocess.run([BINARY, *arguments], check=False, **(defaults | options))
 
 

@@ -17,14 +17,14 @@ class HeldCalls {
  public:
   MethodTable Methods() {
     return {MakeMethod<v1::RecommendRequest, v1::RecommendResponse>(
-                [this](const auto& request, auto& response, Method::Done done) {
+                [this](const auto& request, auto& response, const Method::Done& done) {
                   response.mutable_decision_id()->append(request.module());
-                  Handle(request.module(), std::move(done));
+                  Handle(request.module(), done);
                 }),
             MakeMethod<v1::FeedbackRequest, v1::FeedbackResponse>(
-                [this](const auto& request, auto& response, Method::Done done) {
+                [this](const auto& request, auto& response, const Method::Done& done) {
                   response.add_results()->set_reason(request.events(0).type());
-                  Handle(request.events(0).type(), std::move(done));
+                  Handle(request.events(0).type(), done);
                 })};
   }
 
@@ -43,10 +43,10 @@ class HeldCalls {
   }
 
  private:
-  void Handle(const std::string& text, Method::Done done) {
+  void Handle(const std::string& text, const Method::Done& done) {
     if (!text.starts_with("hold")) return done(absl::OkStatus());
     const absl::MutexLock lock(&mutex_);
-    held_.push_back(std::move(done));
+    held_.push_back(done);
   }
 
   absl::Mutex mutex_;

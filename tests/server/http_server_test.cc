@@ -55,7 +55,7 @@ class HttpServerTest : public ::testing::Test {
                                     }}},
                          .idle_timeout = absl::Seconds(2)})
           .value();
-  int port_ = std::stoi(server_->address().substr(HostOf(server_->address()).size() + 1));
+  int port_ = std::stoi(server_->address().substr(WithoutPort(server_->address()).size() + 1));
 };
 
 TEST_F(HttpServerTest, OnlyPagesAreServedBeforeItOpens) {
