@@ -8,6 +8,7 @@
 
 #include "base/checks.h"
 #include "base/status.h"
+#include "google/protobuf/wire_format_lite.h"
 
 namespace lede {
 namespace {
@@ -19,6 +20,31 @@ constexpr size_t kMaxStatusBytes = 2000;
 
 // The exchange whose handler this thread is inside, until that calls `done`.
 thread_local const GrpcExchange* unanswered_here = nullptr;
+
+bool HasTooManyFields(grpc::ByteBuffer& wire) {
+  if (wire.Length() <= kMaxRequestParts) return false;
+  grpc::ProtoBufferReader reader(&wire);
+  google::protobuf::io::CodedInputStream input(&reader);
+  for (size_t count = 0; count <= kMaxRequestParts; ++count) {
+    if (!google::protobuf::internal::WireFormatLite::SkipField(&input, input.ReadTag())) {
+      return false;
+    }
+  }
+  return true;
+}
+
+absl::Status Parse(grpc::ByteBuffer& wire, google::protobuf::Message& request) {
+  if (HasTooManyFields(wire)) {
+    wire.Clear();
+    return Invalid("the request has over ", kMaxRequestParts, " entries; send at most ",
+                   kMaxEntries, " at a time");
+  }
+  if (grpc::SerializationTraits<google::protobuf::Message>::Deserialize(&wire, &request).ok()) {
+    return absl::OkStatus();
+  }
+  return Invalid("the request is not a valid ", request.GetTypeName(),
+                 ": it is cut short, of another type, or has a string that is not UTF-8");
+}
 
 void Recycle(std::unique_ptr<google::protobuf::Message>& message, size_t bytes) {
   if (bytes > kMaxReusedBytes) {
@@ -45,12 +71,8 @@ GrpcExchange::GrpcExchange(const Method& method, CallRecorder& recorder,
 bool GrpcExchange::Start(grpc::ByteBuffer& request) {
   start_ = CallRecorder::Clock::now();
   request_bytes_ = request.Length();
-  if (!grpc::SerializationTraits<google::protobuf::Message>::Deserialize(&request, request_.get())
-           .ok()) {
-    status_ = Invalid("the request is not a valid ", request_->GetTypeName(),
-                      ": it is cut short, of another type, or has a string that is not UTF-8");
-    return answered_ = true;
-  }
+  status_ = Parse(request, *request_);
+  if (!status_.ok()) return answered_ = true;
   unanswered_here = this;
   method_.handler(*request_, *response_,
                   [this](absl::Status status) { OnHandlerDone(std::move(status)); });

@@ -1,13 +1,31 @@
 #include "server/http_json.h"
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "base/checks.h"
+#include "base/status.h"
 #include "formats/json.h"
 #include "server/json_string.h"
+#include "server/method.h"
 
 namespace lede {
 namespace {
+
+size_t CountObjectsAndLists(absl::string_view json) {
+  size_t count = 0;
+  char open_quote = 0;  // Protobuf's parser takes single quotes too.
+  for (size_t i = 0; i < json.size(); ++i) {
+    if (open_quote == 0) {
+      if (json[i] == '{' || json[i] == '[') ++count;
+      if (json[i] == '"' || json[i] == '\'') open_quote = json[i];
+    } else if (json[i] == '\\') {
+      ++i;
+    } else if (json[i] == open_quote) {
+      open_quote = 0;
+    }
+  }
+  return count;
+}
 
 // As google/rpc/code.proto has it.
 unsigned HttpStatus(absl::StatusCode code) {
@@ -54,7 +72,14 @@ std::string HttpPath(const google::protobuf::MethodDescriptor& method) {
 
 absl::Status ParseJsonRequest(absl::string_view body, google::protobuf::Message& request) {
   absl::ConsumePrefix(&body, "\xEF\xBB\xBF");
-  return body.empty() ? absl::OkStatus() : ParseJson(body, request);
+  if (body.empty()) return absl::OkStatus();
+  if (CountObjectsAndLists(body) > kMaxRequestParts) {
+    return Invalid("the body has over ", kMaxRequestParts, " JSON objects and lists; send at most ",
+                   kMaxEntries, " entries at a time");
+  }
+  const absl::Status status = ParseJson(body, request);
+  if (status.ok()) return absl::OkStatus();
+  return Invalid(status.message(), " (send a ", request.GetTypeName(), ")");
 }
 
 HttpReply JsonReply(const google::protobuf::Message& response) {

@@ -16,6 +16,9 @@ class Engine;
 
 // The largest request, as a gRPC message or an HTTP body.
 inline constexpr int kMaxRequestBytes = 16 << 20;
+// The most top-level fields in a gRPC message, or objects and lists in a JSON body. No valid
+// request has so many, and since each costs hundreds of bytes once parsed, they are counted first.
+inline constexpr size_t kMaxRequestParts = 100'000;
 // How long a server that is shutting down waits for its clients.
 inline constexpr absl::Duration kShutdownGrace = absl::Seconds(1);
 

@@ -143,6 +143,15 @@ def test_both_transports_take_a_request_near_the_limit(daemon):
         assert [result["outcome"] for result in results] == ["ACCEPTED"] * 16
 
 
+def test_a_million_empty_entries_are_refused_unparsed(daemon):
+    upsert = daemon.channel.unary_unary("/lede.v1.Catalog/UpsertItems")
+    assert "over 100000 entries" in grpc_error(lambda: upsert(b"\x0a\x00" * MIB))[1]
+    for body in ('{"items": [' + "{}," * MIB + "{}]}", '{"items": ' + "[" * MIB):
+        assert "over 100000 JSON objects" in daemon.http("POST", "/v1/upsert_items", body)[1]
+    brackets_as_text = {"items": [{"id": "a", "text": '"' + "{[" * 100_000}]}
+    assert call_http(daemon, "upsert_items", brackets_as_text)["results"][0]["reason"] == ""
+
+
 def test_bad_http_requests(daemon):
     path = "/v1/recommend"
     cases = [
@@ -156,7 +165,7 @@ def test_bad_http_requests(daemon):
         ("POST", path, '[{"module": "home", "count": 1}]', 400, "JSON"),
         ("POST", path, "module=home&count=1", 400, "JSON"),
         ("POST", path, b'{"module": "caf\xe9", "count": 1}', 400, "UTF-8"),
-        ("POST", path, "[" * 100_000, 400, "JSON"),
+        ("POST", path, '{"module": "sport", "count": 1}', 404, "sport"),
         ("POST", path, " " * (16 * MIB + 1), 413, "16 MiB"),
         ("POST", path, iter([b" " * MIB] * 17), 413, "16 MiB"),
         ("POST", "/v1/Recommend", "{}", 404, path),
