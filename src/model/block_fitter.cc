@@ -149,12 +149,15 @@ bool BlockFitter::AddSample(const stored::Context& context, Micros now) {
   // Each reset doubles the span of a window, until it takes in whatever is moving.
   const int slowness = static_cast<int>(std::min(state_.resets(), 14U));
   state_.set_passed_over(state_.passed_over() + 1);
+  const Micros spacing = 20 * kMillisecond << slowness;
   if (state_.settled() && state_.passed_over() < (uint64_t{256} << slowness) &&
-      now - state_.last_sample_time() < (20 * kMillisecond << slowness)) {
+      now - state_.last_sample_time() < spacing) {
     return false;
   }
   state_.set_passed_over(0);
-  state_.set_last_sample_time(now);
+  // Time not used is saved up for visits that come in bursts.
+  state_.set_last_sample_time(
+      std::clamp(state_.last_sample_time() + spacing, now - 256 * spacing, now));
   stored::Context& sample = *state_.add_samples();
   if (block_ == kFactorBlock) {
     *sample.mutable_factors() = context.factors();

@@ -1,0 +1,1 @@
+lede_test(engine lede_engine lede_storage)

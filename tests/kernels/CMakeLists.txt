@@ -1,0 +1,1 @@
+lede_test(kernels lede_kernels)

@@ -1,0 +1,104 @@
+#include "kernels/simd.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <hwy/targets.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "kernels/top.h"
+#include "lede/random.h"
+
+namespace lede {
+namespace {
+
+using ::testing::FloatNear;
+using ::testing::Pointwise;
+
+// Runs at each level that this CPU has, the one-lane fallback included, against plain scalar code.
+class SimdLevel : public ::testing::TestWithParam<int64_t> {
+ protected:
+  void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
+  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
+
+  std::vector<float> Draw(size_t count, double low, double high) {
+    std::vector<float> values(count);
+    for (float& value : values) value = static_cast<float>(low + (high - low) * random_.Uniform());
+    return values;
+  }
+
+  Random random_{1};
+};
+
+TEST_P(SimdLevel, ScoresATile) {
+  for (const size_t width : {0, 1, 7, 32}) {
+    const std::vector<float> features = Draw(width, -1, 1);
+    TileColumn<float> base_mean;
+    TileColumn<float> base_variance;
+    std::vector<TileColumn<uint32_t>> weights(width);
+    std::vector<float> mean = Draw(kTileRows, -5, 0);
+    std::vector<float> variance = Draw(kTileRows, 0, 0.1);
+    for (size_t row = 0; row < kTileRows; ++row) {
+      base_mean.rows[row] = mean[row];
+      base_variance.rows[row] = variance[row];
+      const std::vector<float> means = Draw(width, -1, 1);
+      const std::vector<float> variances = Draw(width, 0, 1);
+      for (size_t d = 0; d < width; ++d) {
+        weights[d].rows[row] = PackWeight(means[d], variances[d]);
+        mean[row] += features[d] * means[d];
+        variance[row] += features[d] * features[d] * variances[d];
+      }
+    }
+    std::vector<float> got_mean(kTileRows);
+    std::vector<float> got_variance(kTileRows);
+    ScoreTile(base_mean, base_variance, weights.data(), features.data(), width, got_mean.data(),
+              got_variance.data());
+    EXPECT_THAT(got_mean, Pointwise(FloatNear(0.005F), mean));
+    for (size_t row = 0; row < kTileRows; ++row) {
+      EXPECT_NEAR(got_variance[row], variance[row], 0.04 * variance[row]);
+    }
+  }
+}
+
+TEST_P(SimdLevel, AddsDeviations) {
+  for (const size_t size : {1, 15, 16, 17, 100}) {
+    const auto mean = Draw(size, -5, 0);
+    const auto variance = Draw(size, 0, 2);
+    const auto a = Draw(size, -2, 2);
+    const auto b = Draw(size, -2, 2);
+    std::vector<float> expected(size);
+    for (size_t i = 0; i < size; ++i) {
+      expected[i] = mean[i] + std::sqrt(variance[i]) * (2 + 0.5F * (a[i] + b[i]));
+    }
+    std::vector<float> scores(size);
+    AddDeviations(mean.data(), variance.data(), a.data(), b.data(), 2, 0.5, size, scores.data());
+    EXPECT_THAT(scores, Pointwise(FloatNear(1e-5F), expected));
+  }
+}
+
+TEST_P(SimdLevel, SelectsWhatAStableSortWould) {
+  for (int trial = 0; trial < 500; ++trial) {
+    std::vector<float> scores = Draw(random_.Below(trial % 2 ? 70 : 1100), -5, 5);
+    if (trial % 3 == 0) {
+      for (float& score : scores) score = std::round(score);
+    }
+    const size_t count = 1 + random_.Below(50);
+    std::vector<uint32_t> expected(scores.size());
+    std::iota(expected.begin(), expected.end(), 0);
+    std::stable_sort(expected.begin(), expected.end(),
+                     [&](uint32_t x, uint32_t y) { return scores[x] > scores[y]; });
+    expected.resize(std::min(count, scores.size()));
+    std::vector<uint32_t> top;
+    SelectTop(scores, count, top);
+    ASSERT_EQ(top, expected) << "trial " << trial;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Kernels, SimdLevel,
+                         ::testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),
+                         [](const auto& level) { return hwy::TargetName(level.param); });
+
+}  // namespace
+}  // namespace lede

@@ -1,0 +1,1 @@
+lede_test(model lede_engine)

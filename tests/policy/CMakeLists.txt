@@ -1,0 +1,1 @@
+lede_test(policy lede_engine)
