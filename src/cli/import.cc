@@ -77,8 +77,9 @@ absl::Status Import(ImportOptions options) {
                                       " may be missing, and it is safe to import the file again")};
   }
   if (!read.ok()) return InFile(name, read);
-  if (report.count(RowOutcome::kRefused) == 0) return absl::OkStatus();
-  return Invalid(name, ": some rows were refused; fix them, and import the file again");
+  if (!std::cout.flush()) return absl::DataLossError("cannot write to standard output");
+  if (report.first_refusal().empty()) return absl::OkStatus();
+  return Invalid("fix the refused rows and import again, starting with ", report.first_refusal());
 }
 
 }  // namespace lede

@@ -9,6 +9,7 @@ void ImportReport::Record(int64_t line, RowOutcome outcome, absl::string_view re
   ++rows_;
   last_line_ = line;
   if (outcome != RowOutcome::kRefused) return;
+  if (nth == 1) first_refusal_ = absl::StrCat("line ", line, ": ", reason);
   if (max_listed_ == 0 || nth <= max_listed_) {
     bar_.PrintLine(absl::StrCat(file_name_, ": line ", line, ": ", reason));
   } else if (nth == max_listed_ + 1) {

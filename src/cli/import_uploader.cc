@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/checks.h"
+#include "base/hash.h"
 #include "base/status.h"
 #include "formats/json.h"
 
@@ -59,7 +60,10 @@ absl::StatusOr<Rows> Send(const Client* client, std::unique_ptr<Message> request
 }  // namespace
 
 Uploader::Uploader(const Message& request, const Client* client, ImportReport& report)
-    : client_(client), report_(report), request_(request.New()) {}
+    : client_(client),
+      report_(report),
+      id_field_(request.GetDescriptor()->field(0)->message_type()->FindFieldByName("id")),
+      request_(request.New()) {}
 
 absl::Status Uploader::Accept(int64_t line, std::unique_ptr<Message> row) {
   if (auto* event = DynamicCastToGenerated<v1::Event>(row.get())) event_ids_.Assign(*event);
@@ -67,6 +71,7 @@ absl::Status Uploader::Accept(int64_t line, std::unique_ptr<Message> row) {
   if (bytes > kMaxRowBytes) {
     return Refuse(line, absl::StrCat("the row has ", bytes, " bytes; shorten it to 1 MiB"));
   }
+  if (id_field_ != nullptr) NoteRepeatedId(line, *row);
   if (client_ == nullptr) std::cout << ToJson(*row, JsonZeros::kOmit) << '\n';
   request_->GetReflection()->AddAllocatedMessage(
       request_.get(), request_->GetDescriptor()->field(0), row.release());
@@ -79,6 +84,16 @@ absl::Status Uploader::Accept(int64_t line, std::unique_ptr<Message> row) {
 absl::Status Uploader::Refuse(int64_t line, absl::string_view reason) {
   rows_.push_back({line, RowOutcome::kRefused, std::string(reason)});
   return rows_.size() < kMaxEntries ? absl::OkStatus() : SendBatch();
+}
+
+// The usual cause is the wrong column, and the summary alone would hide the overwritten rows.
+void Uploader::NoteRepeatedId(int64_t line, const Message& row) {
+  const std::string id = row.GetReflection()->GetString(row, id_field_);
+  if (id.empty() || id_hashes_.insert(StableHash(id)).second) return;
+  Note(absl::StrCat("line ", line, " is the first to repeat an id, ", Quote(id),
+                    "; rows with one id are merged, and later values win"));
+  id_field_ = nullptr;
+  id_hashes_ = {};
 }
 
 absl::Status Uploader::SendBatch() {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "cli/client.h"
 #include "cli/import_report.h"
 #include "formats/event_ids.h"
@@ -34,12 +35,16 @@ class Uploader : public RowSink {
   };
 
  private:
+  void NoteRepeatedId(int64_t line, const google::protobuf::Message& row);
   absl::Status SendBatch();
   absl::Status AwaitBatch();
 
   const Client* client_;
   ImportReport& report_;
   EventIds event_ids_;
+  // Of items or users, until one repeats. Null for events.
+  const google::protobuf::FieldDescriptor* id_field_;
+  absl::flat_hash_set<uint64_t> id_hashes_;
   // The rows not yet sent. Those not refused are in the request.
   std::vector<Row> rows_;
   std::unique_ptr<google::protobuf::Message> request_;

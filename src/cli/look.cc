@@ -42,18 +42,19 @@ absl::Status AskAndPrint(const LookOptions& options, Request request, const Form
   return absl::OkStatus();
 }
 
-std::string FormatRecommendations(const v1::RecommendResponse& response, bool explain) {
+std::string FormatRecommendations(const v1::RecommendResponse& response,
+                                  const RecommendOptions& options) {
   std::vector<TextColumn> columns = {{"SLOT", kRight}, {"CTR", kRight}, {"ITEM"}, {"TITLE"}};
-  if (explain) columns.insert(columns.begin() + 2, {"CHANCE", kRight});
+  if (options.explain) columns.insert(columns.begin() + 2, {"CHANCE", kRight});
   std::vector<std::vector<std::string>> rows;
   for (const v1::RecommendedItem& item : response.items()) {
     rows.push_back(
         {absl::StrCat(rows.size() + 1), Percent(item.ctr()), item.item_id(), item.title()});
-    if (explain) rows.back().insert(rows.back().begin() + 2, Percent(item.probability()));
+    if (options.explain) rows.back().insert(rows.back().begin() + 2, Percent(item.probability()));
   }
-  const std::string& decision = response.decision_id();
   return FormatTable(columns, std::move(rows)) +
-         (decision.empty() ? "" : absl::StrCat("decision_id: ", Printable(decision), "\n"));
+         (options.live ? absl::StrCat("decision_id: ", Printable(response.decision_id()), "\n")
+                       : "");
 }
 
 std::string FormatStats(const v1::GetItemStatsResponse& response, int limit) {
@@ -95,7 +96,7 @@ absl::Status PrintRecommendations(const RecommendOptions& options) {
   request.set_dry_run(!options.live && !options.explain);
   request.set_no_learning(!options.live && options.explain);
   return AskAndPrint(options, std::move(request), [&](const v1::RecommendResponse& response) {
-    return FormatRecommendations(response, options.explain);
+    return FormatRecommendations(response, options);
   });
 }
 

@@ -128,6 +128,9 @@ absl::Status ReadFeed(Input& input, const ColumnOptions& fields, const FeedOptio
   LEDE_ASSIGN_OR_RETURN(const std::string text, input.ReadAll());
   const absl::string_view start = absl::StripLeadingAsciiWhitespace(text);
   if (start.empty()) return Invalid("the file is empty; fetch the feed again");
+  if (absl::ascii_isgraph(start.front()) && start.front() != '<' && start.front() != '{') {
+    return Invalid("a feed is XML or JSON, but this file starts with ", Quote(start));
+  }
   LEDE_ASSIGN_OR_RETURN(const FeedDocument feed,
                         start.front() == '{' ? ParseJsonFeed(text) : ParseXmlFeed(text));
   const ItemMaker maker(feed, fields.values.dates, options, sink);

@@ -43,14 +43,14 @@ absl::StatusOr<FeedDocument> ParseJsonFeed(absl::string_view text) {
     return Invalid("this JSON has no list of \"items\", so it is not a JSON Feed; for JSON Lines, ",
                    "run lede import items");
   }
-  FeedDocument feed{.title = FirstText(root, {"title"}),
+  FeedDocument feed{.title = TitleToText(FirstText(root, {"title"})),
                     .language = FirstText(root, {"language"}),
                     .self_link = FirstText(root, {"feed_url"}),
                     .home_link = FirstText(root, {"home_page_url"})};
   for (const Value& item : Member(root, "items").list_value().values()) {
     FeedEntry entry{.line = static_cast<int64_t>(feed.entries.size()) + 1,
                     .id = FirstText(item, {"id"}),
-                    .title = FirstText(item, {"title"}),
+                    .title = TitleToText(FirstText(item, {"title"})),
                     .link = FirstText(item, {"url", "external_url"}),
                     .text = FirstText(item, {"content_text", "content_html", "summary"}),
                     .published = FirstText(item, {"date_published"}),

@@ -1,13 +1,15 @@
 #include "formats/json_lines.h"
 
 #include <algorithm>
+#include <deque>
+#include <future>
 #include <memory>
 #include <string>
+#include <thread>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "base/status.h"
 #include "formats/json.h"
 #include "formats/text.h"
@@ -18,11 +20,19 @@ namespace {
 using google::protobuf::Message;
 using google::protobuf::Value;
 
-constexpr size_t kChunkBytes = size_t{64} << 10;
+constexpr size_t kChunkBytes = size_t{256} << 10;
+constexpr unsigned kMaxThreads = 8;
 
 struct Line {
   int64_t number;
   std::string text;
+};
+
+// Has either a row or a value for each line.
+struct Chunk {
+  std::vector<Line> lines;
+  std::vector<std::unique_ptr<Message>> rows;
+  std::vector<absl::StatusOr<Value>> values;
 };
 
 // Empty at the end of the file.
@@ -61,11 +71,23 @@ std::vector<std::unique_ptr<Message>> ParseTogether(const std::vector<Line>& lin
   return rows;
 }
 
-absl::StatusOr<std::unique_ptr<Message>> ParseByColumns(absl::string_view text,
-                                                        ColumnMap& columns) {
-  LEDE_RETURN_IF_ERROR(CheckUtf8(text));
-  Value object;
-  LEDE_RETURN_IF_ERROR(ParseJson(text, object));
+Chunk ParseChunk(std::vector<Line> lines, const Message* batch) {
+  Chunk chunk{std::move(lines)};
+  if (batch != nullptr) chunk.rows = ParseTogether(chunk.lines, *batch);
+  if (!chunk.rows.empty()) return chunk;
+  for (const Line& line : chunk.lines) {
+    Value value;
+    absl::Status status = CheckUtf8(line.text);
+    if (status.ok()) status = ParseJson(line.text, value);
+    chunk.values.push_back(status.ok() ? absl::StatusOr<Value>(std::move(value)) : status);
+  }
+  return chunk;
+}
+
+absl::StatusOr<std::unique_ptr<Message>> MapKeys(const absl::StatusOr<Value>& parsed,
+                                                 ColumnMap& columns) {
+  LEDE_RETURN_IF_ERROR(parsed.status());
+  const Value& object = *parsed;
   if (!object.has_struct_value()) return Invalid(R"(expected an object such as {"id": "a"})");
   struct Step {
     std::pair<int, absl::string_view> order;
@@ -86,23 +108,32 @@ absl::StatusOr<std::unique_ptr<Message>> ParseByColumns(absl::string_view text,
   return row;
 }
 
+absl::Status Deliver(Chunk chunk, ColumnMap& columns, RowSink& sink) {
+  for (size_t i = 0; i < chunk.lines.size(); ++i) {
+    const int64_t line = chunk.lines[i].number;
+    auto row = chunk.rows.empty() ? MapKeys(chunk.values[i], columns) : std::move(chunk.rows[i]);
+    if (row.ok()) (*row)->MergeFrom(columns.constants());
+    LEDE_RETURN_IF_ERROR(row.ok() ? sink.Accept(line, *std::move(row))
+                                  : sink.Refuse(line, row.status().message()));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status ReadJsonLines(Input& input, const Message* batch, ColumnMap& columns, RowSink& sink) {
+  // Protobuf's JSON parser is slower than the daemon, so several chunks are parsed at once.
+  const size_t max_ahead = std::min(std::thread::hardware_concurrency(), kMaxThreads);
+  std::deque<std::future<Chunk>> ahead;
   for (;;) {
-    LEDE_ASSIGN_OR_RETURN(const std::vector<Line> lines, ReadChunk(input));
-    if (lines.empty()) return columns.CheckColumnsFound();
-    std::vector<std::unique_ptr<Message>> rows;
-    if (batch != nullptr) rows = ParseTogether(lines, *batch);
-    for (size_t i = 0; i < lines.size(); ++i) {
-      auto row = rows.empty() ? ParseByColumns(lines[i].text, columns) : std::move(rows[i]);
-      if (!row.ok()) {
-        LEDE_RETURN_IF_ERROR(sink.Refuse(lines[i].number, row.status().message()));
-        continue;
-      }
-      (*row)->MergeFrom(columns.constants());
-      LEDE_RETURN_IF_ERROR(sink.Accept(lines[i].number, *std::move(row)));
+    absl::StatusOr<std::vector<Line>> lines = ReadChunk(input);
+    const bool ended = !lines.ok() || lines->empty();
+    if (!ended)
+      ahead.push_back(std::async(std::launch::async, ParseChunk, *std::move(lines), batch));
+    for (; ahead.size() > (ended ? 0 : max_ahead); ahead.pop_front()) {
+      LEDE_RETURN_IF_ERROR(Deliver(ahead.front().get(), columns, sink));
     }
+    if (ended) return lines.ok() ? columns.CheckColumnsFound() : lines.status();
   }
 }
 

@@ -69,6 +69,13 @@ std::string HtmlToText(absl::string_view html) {
   return VisibleText(xmlDocGetRootElement(document.get()));
 }
 
+std::string TitleToText(const std::string& title) {
+  // "vector<int>" and "R&D" are text.
+  const bool is_html =
+      absl::StrContains(title, "</") || title.find(';', title.find('&')) != std::string::npos;
+  return is_html ? HtmlToText(title) : title;
+}
+
 std::string ResolveUrl(const std::string& url, const std::string& base) {
   if (url.empty() || base.empty() || !SchemeOf(url).empty()) return url;
   const std::string resolved =

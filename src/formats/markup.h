@@ -25,6 +25,8 @@ std::string OneLine(std::string text);
 // What a reader would see, on one line: of an element's content, or of UTF-8 HTML.
 std::string VisibleText(const xmlNode* element);
 std::string HtmlToText(absl::string_view html);
+// For a title, which feeds fill with either text or HTML and do not say which.
+std::string TitleToText(const std::string& title);
 
 // A URL with a scheme, or one that cannot be resolved, comes back as it is.
 std::string ResolveUrl(const std::string& url, const std::string& base);

@@ -61,6 +61,7 @@ class Doubts {
       if (header[column].empty()) unnamed_.push_back(column);
     }
     for (const Step& step : steps) {
+      if (step.target->setter.name() == "id") ids_.push_back(step.column);
       if (step.target->setter.splits_text()) text_lists_.push_back(step.column);
     }
   }
@@ -71,6 +72,11 @@ class Doubts {
       if (row.cells[column].empty()) return false;
       sink.Note(absl::StrCat("column ", column + 1, " has a value on line ", row.line,
                              " but no name, and is left out; name it to keep it"));
+      return true;
+    });
+    std::erase_if(ids_, [&](size_t column) {
+      if (!absl::EqualsIgnoreCase(row.cells[column], "total")) return false;
+      sink.Note(absl::StrCat("line ", row.line, " is imported, but looks like a row of totals"));
       return true;
     });
     std::erase_if(text_lists_, [&](size_t column) {
@@ -87,6 +93,7 @@ class Doubts {
 
  private:
   std::vector<size_t> unnamed_;
+  std::vector<size_t> ids_;
   std::vector<size_t> text_lists_;
 };
 
@@ -120,6 +127,15 @@ absl::Status ReadTable(Input& input, const RowType& type, Quoting quoting, Colum
   }
 }
 
+// Past comments and Markdown's fences, which must not make JSON look like a table.
+absl::string_view FirstData(absl::string_view text) {
+  for (;;) {
+    text = absl::StripLeadingAsciiWhitespace(text);
+    if (text.empty() || !absl::StrContains("#/`", text.front())) return text;
+    text.remove_prefix(std::min(text.find('\n'), text.size()));
+  }
+}
+
 }  // namespace
 
 absl::Status ReadRows(Input& input, const RowType& type, const RowOptions& options, RowSink& sink) {
@@ -127,7 +143,7 @@ absl::Status ReadRows(Input& input, const RowType& type, const RowOptions& optio
       type.batch->GetDescriptor()->field(0)->message_type());
   LEDE_ASSIGN_OR_RETURN(ColumnMap columns, ColumnMap::Create(row, options, sink));
   LEDE_ASSIGN_OR_RETURN(absl::string_view start, input.Peek());
-  start = absl::StripLeadingAsciiWhitespace(start);
+  start = FirstData(start);
   if (absl::StartsWith(start, "<")) {
     return Invalid("this is XML or HTML, not rows; for RSS or Atom, run lede import feed");
   }

@@ -13,8 +13,9 @@ absl::Status CheckUtf8(absl::string_view text) {
                                             text.data(), static_cast<int>(text.size()))) {
     return absl::OkStatus();
   }
-  return Invalid("the text is not UTF-8, or holds a NUL; save the file as plain UTF-8 (\"CSV ",
-                 "UTF-8\" in Excel), or convert it with iconv");
+  return Invalid(
+      "the text is not UTF-8, or holds a NUL; save it as UTF-8 (\"CSV UTF-8\" in Excel) ",
+      "and not compressed, or convert it with iconv");
 }
 
 std::string NameKey(absl::string_view name) {

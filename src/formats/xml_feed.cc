@@ -52,13 +52,9 @@ std::string Attribute(const xmlNode* element, const char* name) {
 std::string TextOf(const xmlNode* element) {
   const std::string text = VisibleText(element);
   const std::string name = NameOf(element);
-  // RSS does not say whether a title is HTML. "vector<int>" and "R&D" are not.
-  const bool looks_like_html = absl::StrContains(text, "</") ||
-                               (absl::StrContains(text, '&') && absl::StrContains(text, ';'));
-  const bool is_html = absl::StartsWith(name, "atom:")
-                           ? Attribute(element, "type") == "html"
-                           : name == "description" || name == "content:encoded" ||
-                                 ((name == "title" || name == "category") && looks_like_html);
+  if (name == "title" || name == "category") return TitleToText(text);
+  const bool is_html =
+      name == "description" || name == "content:encoded" || Attribute(element, "type") == "html";
   return is_html ? HtmlToText(text) : text;
 }
 

@@ -45,7 +45,7 @@ TEST(Feed, EveryFormatGivesTheSameItem) {
               <content type="xhtml"><div xmlns="http://www.w3.org/1999/xhtml">One<br/>two</div>
               </content><updated>2024-03-15T09:30:00Z</updated></entry></feed>)",
         R"({"title": "Daily", "language": "en-GB", "feed_url": "https://example.org/news/feed",
-               "items": [{"id": "urn:s:1", "title": "Café opens", "url": "1", "tags": ["food"],
+               "items": [{"id": "urn:s:1", "title": "Caf&#233; opens", "url": "1", "tags": ["food"],
                "content_html": "One<br>two", "date_published": "2024-03-15T09:30:00Z"}]})"}) {
     EXPECT_THAT(
         Read(content).rows,
@@ -100,6 +100,7 @@ TEST(Feed, SaysWhatIsWrong) {
   EXPECT_THAT(Read(Rss("<title>A & B</title>")).error, StartsWith("not well-formed XML: line 2: "));
   EXPECT_THAT(Read("<html><body/></html>").error, HasSubstr("web page"));
   EXPECT_THAT(Read(R"({"id": "a"})").error, HasSubstr("not a JSON Feed"));
+  EXPECT_THAT(Read("Not Found").error, HasSubstr("starts with \"Not Found"));
   EXPECT_THAT(Read("").error, HasSubstr("empty"));
   EXPECT_THAT(Read(Rss("")).refusals, ElementsAre(StartsWith("2: the entry needs")));
 }

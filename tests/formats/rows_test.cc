@@ -79,10 +79,11 @@ TEST(Rows, NothingIsLeftOutSilently) {
                           HasSubstr("column 1 has a value on line 3")));
 }
 
-TEST(Rows, NotesAListThatLooksSeparatedByCommas) {
-  const Reading reading = Items("id,pools\na,\"home, sport\"\nb,\"x, y\"\n");
+TEST(Rows, NotesWhatMayBeMisread) {
+  const Reading reading = Items("id,pools\na,\"home, sport\"\nTotal,\"x, y\"\n");
   EXPECT_EQ(reading.rows[0], "{'id':'a','pools':['home, sport']}");
-  EXPECT_THAT(reading.notes, ElementsAre(HasSubstr("separate entries with |")));
+  EXPECT_THAT(reading.notes,
+              ElementsAre(HasSubstr("separate entries with |"), HasSubstr("totals")));
 }
 
 TEST(Rows, TakesFieldsFromNamedColumnsAndConstants) {
@@ -117,6 +118,20 @@ TEST(Rows, ABadJsonLineCostsOnlyItself) {
               ElementsAre(StartsWith("3: not valid JSON"), StartsWith("4: the text is not UTF-8"),
                           StartsWith("5: expected an object"), StartsWith("6: "),
                           StartsWith("7: title: expected one value")));
+}
+
+TEST(Rows, JsonLinesKeepTheirOrderAcrossChunks) {
+  std::string content = "// A comment.\n";
+  for (int line = 2; line <= 5000; ++line) {
+    absl::StrAppend(&content, "{\"id\":\"", line, "\",\"text\":\"", std::string(500, 'x'), "\"}\n");
+  }
+  const Reading reading = Items(content);
+  EXPECT_THAT(reading.refusals, ElementsAre(StartsWith("1: not valid JSON")));
+  ASSERT_EQ(reading.rows.size(), 4999);
+  for (size_t i = 0; i < reading.rows.size(); ++i) {
+    ASSERT_EQ(reading.lines[i], i + 2);
+    ASSERT_THAT(reading.rows[i], StartsWith(absl::StrCat("{'id':'", i + 2, "'")));
+  }
 }
 
 TEST(Rows, TwoObjectsOnALineAreRefused) {
