@@ -153,6 +153,7 @@ class Bench:
     ) -> Iterator[Daemon]:
         with self.daemon(config=portal.config(modules)) as daemon:
             self.populate(daemon, portal)
+            wait_until_quiet(daemon)
             yield daemon
 
     @contextlib.contextmanager
@@ -201,6 +202,8 @@ class Bench:
         start, cpu_start = time.monotonic(), cpu_seconds(server)
         figures = self.run(*command, meanwhile=meanwhile)
         figures["server_cpu"] = (cpu_seconds(server) - cpu_start) / (time.monotonic() - start)
+        if figures["clicks_refused"]:
+            self.show("clicks not accepted", figures["clicks_refused"], "", ("==", 0))
         return figures
 
     def show_rate(self, name: str, load: Figures) -> None:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace lede {
 
@@ -18,29 +19,38 @@ ClickSchedule::ClickSchedule(const Workload& workload, double click_share, doubl
 void ClickSchedule::Observe(double now, uint32_t user, const v1::RecommendResponse& reply) {
   if (now >= run_seconds_) return;
   const double log_span = std::log(run_seconds_ / now);
+  constexpr double kOversupply = 1.25;
+  const double mean_chance = kOversupply * click_share_ * log_span;
+  clicks_wanted_ += click_share_ * reply.items_size();
   for (const v1::RecommendedItem& item : reply.items()) {
     const double appeal = workload_.Appeal(user, item.item_id());
     mean_appeal_ += 0.001 * (appeal - mean_appeal_);
-    if (random_.Uniform() * mean_appeal_ >= click_share_ * log_span * appeal) continue;
+    if (random_.Uniform() * mean_appeal_ >= mean_chance * appeal) continue;
 
     const double due =
         held_bytes_ < kMaxHeldBytes ? now * std::exp(log_span * random_.Uniform()) : now;
     one_click_.mutable_events(0)->set_decision_id(reply.decision_id());
     one_click_.mutable_events(0)->set_item_id(item.item_id());
+    Batch& batch = batches_.at(static_cast<size_t>(due / kBatchSeconds));
     // Serialised messages concatenate into one that has all their events.
-    one_click_.AppendToString(&batches_.at(static_cast<size_t>(due / kBatchSeconds)));
+    one_click_.AppendToString(&batch.events);
     held_bytes_ += one_click_.GetCachedSize();
-    ++click_count_;
-    age_sum_ += due - now;
+    ++batch.count;
+    batch.age_sum += due - now;
   }
 }
 
 std::string ClickSchedule::TakeDue(double now) {
   const size_t due_count = std::min(static_cast<size_t>(now / kBatchSeconds), batches_.size());
-  std::string batch;
-  while (batch.empty() && next_batch_ < due_count) batch.swap(batches_[next_batch_++]);
-  held_bytes_ -= batch.size();
-  return batch;
+  while (next_batch_ < due_count) {
+    Batch batch = std::move(batches_[next_batch_++]);
+    held_bytes_ -= batch.events.size();
+    if (batch.count == 0 || static_cast<double>(click_count_) >= clicks_wanted_) continue;
+    click_count_ += batch.count;
+    age_sum_ += batch.age_sum;
+    return std::move(batch.events);
+  }
+  return {};
 }
 
 }  // namespace lede

@@ -4,8 +4,10 @@
 #include <cmath>
 #include <ctime>
 #include <deque>
+#include <iostream>
 #include <limits>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "absl/flags/flag.h"
@@ -49,7 +51,7 @@ class Load {
     latencies_.reserve(static_cast<size_t>(1.1 * rate_ * seconds_));
 
     start_ = Seconds();
-    while (Now() < seconds_ || in_flight_ > 0 || accepted_ < clicks_.click_count()) {
+    while (Now() < seconds_ || in_flight_ > 0 || !feedback_times_.empty()) {
       if (Now() > seconds_ + kDrainSeconds) return absl::DeadlineExceededError("replies missing");
       StartVisits();
       SendClicks();
@@ -156,10 +158,11 @@ class Load {
     v1::FeedbackResponse response;
     LEDE_RETURN_IF_ERROR(Parse(reply, response));
     for (const v1::EventResult& result : response.results()) {
-      if (result.outcome() != v1::EventResult::ACCEPTED) {
-        return absl::InternalError(absl::StrCat("a click got ", result.ShortDebugString()));
+      if (result.outcome() == v1::EventResult::ACCEPTED) {
+        ++accepted_;
+      } else if (!std::exchange(refusal_shown_, true)) {
+        std::cerr << "  first click refused: " << result.ShortDebugString() << '\n';
       }
-      ++accepted_;
     }
     return absl::OkStatus();
   }
@@ -180,8 +183,9 @@ class Load {
     PrintFigure("slots", decisions_ * Workload::kSlots);
     PrintFigure("rate", SlowestRate(seconds_));
     PrintFigure("slowest_rate", SlowestRate(std::min<size_t>(kSlowestSeconds, seconds_)));
-    PrintFigure("clicks", accepted_);
-    if (accepted_ > 0) {
+    PrintFigure("clicks", clicks_.click_count());
+    PrintFigure("clicks_refused", clicks_.click_count() - accepted_);
+    if (clicks_.click_count() > 0) {
       PrintFigure("mean_click_age", clicks_.mean_age());
       PrintFigure("slowest_feedback", slowest_feedback_);
     }
@@ -214,6 +218,7 @@ class Load {
   size_t in_flight_ = 0;
   int64_t decisions_ = 0;
   int64_t accepted_ = 0;
+  bool refusal_shown_ = false;
   double slowest_feedback_ = 0;
   std::vector<double> decisions_by_second_ = std::vector<double>(seconds_);
   std::vector<double> latencies_;

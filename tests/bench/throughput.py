@@ -19,7 +19,7 @@ def measure(bench: Bench) -> None:
         wait_until_quiet(daemon)
         after = bench.load(empty, seconds=short)
         bench.show_rate("empty handler, after", after)
-        floor = (before["rate"] + after["rate"]) / 2
+        floor = max(before["rate"], after["rate"])
         bench.show("lede / empty handler", 100 * load["rate"] / floor, "%", (">=", 50))
         bench.show("lede's slowest 10 s / empty handler", 100 * load["slowest_rate"] / floor, "%")
         compare_latency(bench, empty, daemon, load["rate"] / 2, short)
@@ -51,7 +51,7 @@ def sustain(bench: Bench, daemon: Daemon, seconds: int) -> Figures:
     load = bench.load(daemon, seconds=seconds, meanwhile=watch)
     bench.show_rate(f"lede for {seconds} s", load)
     bench.show("lede's slowest 10 s", load["slowest_rate"], "/s")
-    bench.show("slots clicked, every click accepted", 100 * load["clicks"] / load["slots"], "%")
+    bench.show("slots clicked", 100 * load["clicks"] / load["slots"], "%")
     bench.show("mean age of a click", load["mean_click_age"], "s")
     bench.show("slowest Feedback reply", 1e3 * load["slowest_feedback"], "ms")
     bench.show("largest learner lag", 1e3 * max(lags), "ms", ("<=", 250))
