@@ -1,0 +1,1 @@
+lede_library(eval lede_base lede_engine)
