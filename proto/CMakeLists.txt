@@ -30,3 +30,5 @@ lede_proto_library(lede_grpc_stubs GRPC ROOT ${CMAKE_CURRENT_SOURCE_DIR}
                    FILES ${services} LINK lede_proto gRPC::grpc++)
 lede_proto_library(lede_stored_proto ROOT ${CMAKE_CURRENT_SOURCE_DIR}
                    FILES lede/stored/journal.proto lede/stored/checkpoint.proto LINK lede_proto)
+lede_proto_library(lede_simulation_proto ROOT ${CMAKE_CURRENT_SOURCE_DIR}
+                   FILES lede/v1/world.proto lede/v1/simulation.proto)

@@ -13,6 +13,7 @@ void AddServeCommand(CLI::App& app);
 void AddImportCommand(CLI::App& app);
 void AddRecommendCommand(CLI::App& app);
 void AddStatsCommand(CLI::App& app);
+void AddSimulateCommand(CLI::App& app);
 void AddDemoCommand(CLI::App& app);
 
 // Unless the status is OK, prints its message and ends the command with exit code 1, by throwing.

@@ -12,6 +12,7 @@
 #include "absl/strings/str_format.h"
 #include "base/status.h"
 #include "eval/simulation.h"
+#include "formats/config_file.h"
 #include "server/logging.h"
 #include "server/signals.h"
 
@@ -20,21 +21,26 @@ namespace {
 
 constexpr char kLearner[] = "home";
 constexpr char kBaseline[] = "baseline";
-constexpr int kSlotCount = 5;
 constexpr int kStepsPerSecond = 10;
 // Slow enough to watch the learning happen.
 constexpr int kVisitsPerStep = 40;
 constexpr int kSecondsPerLine = 2;
 constexpr int kLinesPerReminder = 20;
 
-v1::Config DemoConfig() {
+// Stories turn over in minutes, since the demo runs in real time.
+constexpr char kWorld[] = R"pb(
+  stories { live: 60 life_hours: 0.17 topics: 6 base_ctr: 0.03 quality_spread: 0.6 }
+  readers { known: 2000 anonymous_share: 0.5 taste_spread: 0.8 traits: 6 supplies_factors: true }
+  page { slots: 5 drop_off: 0.15 }
+)pb";
+
+v1::Config DemoConfig(const v1::World& world) {
   v1::Config config;
-  config.set_factor_count(kTopicCount);
   config.add_modules()->set_name(kLearner);
   v1::ModuleConfig& baseline = *config.add_modules();
   baseline.set_name(kBaseline);
   baseline.mutable_policy()->set_name("uniform");
-  return config;
+  return FitConfig(config, world);
 }
 
 void PrintCallsToTry(const Daemon& daemon) {
@@ -49,23 +55,25 @@ void PrintCallsToTry(const Daemon& daemon) {
 }
 
 void PrintLine(const std::string& label, const Tally& learner, const Tally& baseline) {
-  const std::string bar(static_cast<size_t>(250 * learner.Ctr()), '#');
-  std::cout << absl::StrFormat("%6s %7.1f%% %7.1f%%  %s", label, 100 * learner.Ctr(),
-                               100 * baseline.Ctr(), bar)
+  const std::string bar(static_cast<size_t>(250 * learner.ClickRate()), '#');
+  std::cout << absl::StrFormat("%6s %7.1f%% %7.1f%%  %s", label, 100 * learner.ClickRate(),
+                               100 * baseline.ClickRate(), bar)
             << std::endl;
 }
 
-absl::Status Play(const DemoOptions& options, Daemon& daemon) {
-  const WorldOptions world{.seed = options.seed, .story_life = absl::Minutes(10)};
-  const absl::Time start = absl::Now();
-  Simulation simulation(world, start, {kLearner, kBaseline}, kSlotCount, daemon.engine());
-  LEDE_RETURN_IF_ERROR(simulation.Step(start, 0).status());
+absl::Status Play(const DemoOptions& options, const Scenario& scenario, Daemon& daemon) {
+  // Under one seed, both modules meet the same stories and readers.
+  EnginePlayer player(daemon.engine());
+  const Micros start = absl::ToUnixMicros(absl::Now());
+  Simulation learning(scenario, options.seed, start, kLearner, player);
+  Simulation guessing(scenario, options.seed, start, kBaseline, player);
+  LEDE_RETURN_IF_ERROR(learning.Step(start, 0).status());
   std::cout << absl::StrFormat(
       "\nA sample portal: %d live stories, and %d simulated visits a second, %.0f%% anonymous.\n"
       "Module \"%s\" starts out knowing nothing, and learns from clicks. Module \"%s\" picks at "
       "random.\n",
-      world.live_stories, kStepsPerSecond * kVisitsPerStep, 100 * world.anonymous_share, kLearner,
-      kBaseline);
+      scenario.world.stories().live(), kStepsPerSecond * kVisitsPerStep,
+      100 * scenario.world.readers().anonymous_share(), kLearner, kBaseline);
   PrintCallsToTry(daemon);
 
   constexpr int64_t kStepsPerLine = int64_t{kStepsPerSecond} * kSecondsPerLine;
@@ -75,9 +83,11 @@ absl::Status Play(const DemoOptions& options, Daemon& daemon) {
   // Once nobody reads the output, as after `lede demo | head`, there is no reason to go on.
   for (int64_t step = 1; std::cout; ++step) {
     const absl::Time step_end = absl::Now() + absl::Seconds(1) / kStepsPerSecond;
-    LEDE_ASSIGN_OR_RETURN(const auto tallies, simulation.Step(absl::Now(), kVisitsPerStep));
-    learner += tallies[0];
-    baseline += tallies[1];
+    const Micros now = absl::ToUnixMicros(absl::Now());
+    LEDE_ASSIGN_OR_RETURN(const Tally learned, learning.Step(now, kVisitsPerStep));
+    LEDE_ASSIGN_OR_RETURN(const Tally guessed, guessing.Step(now, kVisitsPerStep));
+    learner += learned;
+    baseline += guessed;
     if (AwaitSignal(std::max(step_end - absl::Now(), absl::ZeroDuration())) != 0) break;
     if (step % kStepsPerLine == 0 || step == last_step) {
       PrintLine(absl::StrCat(step / kStepsPerSecond, " s"), learner, baseline);
@@ -103,11 +113,13 @@ absl::Status RunDemo(DemoOptions options) {
     std::error_code ignored;
     std::filesystem::remove_all(directory, ignored);
   };
-  options.daemon.config = DemoConfig();
+  Scenario scenario;
+  LEDE_RETURN_IF_ERROR(ParseTextFormat("demo", kWorld, scenario.world));
+  options.daemon.config = DemoConfig(scenario.world);
   options.daemon.data_directory = directory;
   options.daemon.engine.seed = options.seed;
   LEDE_ASSIGN_OR_RETURN(const std::unique_ptr<Daemon> daemon, Daemon::Start(options.daemon));
-  return Play(options, *daemon);
+  return Play(options, scenario, *daemon);
 }
 
 }  // namespace lede

@@ -24,6 +24,7 @@ int Run(int argc, char** argv) {
   AddImportCommand(app);
   AddRecommendCommand(app);
   AddStatsCommand(app);
+  AddSimulateCommand(app);
   AddDemoCommand(app);
   CLI11_PARSE(app, argc, argv);
   if (!app.get_subcommands().empty()) return 0;

@@ -1,1 +1,16 @@
-lede_library(eval lede_base lede_engine)
+lede_library(eval lede_base lede_engine lede_formats lede_simulation_proto)
+
+# Writes generated/eval/<name>.inc, which holds `{"stem", "text"},` for each of the other arguments.
+function(embed_files name)
+  set(entries "")
+  foreach(path ${ARGN})
+    file(READ ${path} text)
+    cmake_path(GET path STEM stem)
+    string(APPEND entries "{\"${stem}\", R\"embedded(${text})embedded\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/eval/${name}.inc CONTENT "@entries@" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+endfunction()
+
+file(GLOB worlds CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/config/worlds/*.txtpb)
+embed_files(worlds ${worlds})

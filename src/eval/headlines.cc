@@ -16,7 +16,7 @@ struct Topic {
   std::array<const char*, kPhraseCount> predicates;
 };
 
-constexpr std::array<Topic, kTopicCount> kTopics = {{
+constexpr std::array<Topic, kEnglishTopicCount> kTopics = {{
     {"local",
      {"Harbour bridge", "Central library", "Old fish market", "Riverside pool", "North station",
       "Town hall"},
@@ -57,12 +57,23 @@ constexpr std::array<Topic, kTopicCount> kTopics = {{
 
 }  // namespace
 
-absl::string_view TopicName(size_t topic) { return kTopics.at(topic).name; }
+absl::string_view EnglishTopic(size_t topic) { return kTopics.at(topic).name; }
 
-std::string InventHeadline(size_t topic, size_t number) {
+std::string EnglishHeadline(size_t topic, size_t number) {
   const Topic& phrases = kTopics.at(topic);
   return absl::StrCat(phrases.subjects[number % kPhraseCount], " ",
                       phrases.predicates[(number + number / kPhraseCount) % kPhraseCount]);
+}
+
+std::string MadeUpWord(size_t number) {
+  constexpr absl::string_view kConsonants = "bdfgklmnprtvz";
+  constexpr absl::string_view kVowels = "aiou";
+  std::string word;
+  for (; number > 0 || word.size() < 6; number /= kConsonants.size() * kVowels.size()) {
+    word += kConsonants[number % kConsonants.size()];
+    word += kVowels[number / kConsonants.size() % kVowels.size()];
+  }
+  return word;
 }
 
 }  // namespace lede

@@ -7,11 +7,14 @@
 
 namespace lede {
 
-// The sections of the simulated portal, numbered from 0.
-inline constexpr size_t kTopicCount = 6;
-absl::string_view TopicName(size_t topic);
+// The sections of a portal with English headlines, numbered from 0.
+inline constexpr size_t kEnglishTopicCount = 6;
+absl::string_view EnglishTopic(size_t topic);
 
 // An invented headline for a topic's `number`th story. No two of 36 in a row are alike.
-std::string InventHeadline(size_t topic, size_t number);
+std::string EnglishHeadline(size_t topic, size_t number);
+
+// A different word of lower-case letters for each number.
+std::string MadeUpWord(size_t number);
 
 }  // namespace lede

@@ -3,95 +3,139 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <numbers>
+#include <numeric>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
-#include "base/micros.h"
+#include "base/logistic.h"
+#include "eval/draws.h"
 
 namespace lede {
+namespace {
 
-World::World(const WorldOptions& options, absl::Time start)
-    : options_(options),
-      start_(start),
-      story_random_(options.seed, 0),
-      reader_random_(options.seed, 1) {
-  for (uint32_t number = 1; number <= options.known_readers; ++number) {
-    known_readers_.push_back(DrawReader(absl::StrCat("reader-", number)));
-  }
+constexpr double kKeenestHour = 21;
+
+}  // namespace
+
+double DailyWave(Micros time, double peak_hour) {
+  return std::cos(2 * std::numbers::pi * (ToHours(time % kDay) - peak_hour) / 24);
 }
 
-v1::UpsertItemsRequest World::AdvanceTo(absl::Time now) {
-  absl::erase_if(live_, [now](const auto& entry) { return entry.second.expire_time <= now; });
-  const absl::Duration interval = options_.story_life / options_.live_stories;
-  const absl::Duration life = interval * options_.live_stories;
-  v1::UpsertItemsRequest arrivals;
-  while (true) {
-    // The first stories are backdated, so that the portal opens full.
-    const absl::Time publish_time = start_ + interval * (story_count_ + 1) - life;
-    if (publish_time > now) return arrivals;
-    const Story story{story_random_.Below(kTopicCount),
-                      options_.quality_spread * story_random_.Normal(), publish_time + life};
-    const std::string id = absl::StrCat("story-", ++story_count_);
-    const size_t number_in_topic = story_count_by_topic_[story.topic]++;
-    if (story.expire_time <= now) continue;
+World::World(const Scenario& scenario, uint64_t seed, Micros start)
+    : world_(scenario.world), newsroom_(scenario, seed, start), upcoming_(newsroom_.NextStory()) {}
 
-    live_.emplace(id, story);
-    v1::Item& item = *arrivals.add_items();
-    item.set_id(id);
-    item.set_title(InventHeadline(story.topic, number_in_topic));
-    item.set_url(absl::StrCat("https://example.com/", TopicName(story.topic), "/", id));
-    item.add_topics(std::string(TopicName(story.topic)));
-    *item.mutable_publish_time() = ToTimestamp(absl::ToUnixMicros(publish_time));
-    *item.mutable_expire_time() = ToTimestamp(absl::ToUnixMicros(story.expire_time));
+std::vector<const Story*> World::AdvanceTo(Micros now) {
+  std::erase_if(live_, [&](const LiveStory* live) {
+    return live->story.end_time <= now && by_id_.erase(std::string(live->story.item.id())) > 0;
+  });
+  std::vector<const Story*> arrivals;
+  for (; upcoming_.publish_time <= now; upcoming_ = newsroom_.NextStory()) {
+    if (upcoming_.end_time <= now) continue;
+    LiveStory& live = by_id_[upcoming_.item.id()];
+    live.story = std::move(upcoming_);
+    live_.push_back(&live);
+    arrivals.push_back(&live.story);
   }
+  const double mood = world_.click_swing() * DailyWave(now, kKeenestHour);
+  for (LiveStory* live : live_) live->level = mood + LevelAt(live->story, now);
+  best_for_anonymous_.assign(std::max(world_.readers().regions(), 1) * kDevices.size(), {});
+  return arrivals;
 }
 
-v1::UpsertUsersRequest World::KnownReaders() const {
-  v1::UpsertUsersRequest request;
-  for (const SimulatedReader& reader : known_readers_) {
-    v1::User& user = *request.add_users();
-    user.set_id(reader.user_id);
-    user.mutable_factors()->Add(reader.taste.begin(), reader.taste.end());
+double World::LevelAt(const Story& story, Micros now) const {
+  const v1::WorldStories& stories = world_.stories();
+  const double age = ToHours(now - story.publish_time);
+  double level = now < story.rewrite_time ? story.appeal : story.rewritten.appeal;
+  if (story.ageing > 0) level -= story.ageing * std::log(1 + age / stories.ageing_hours());
+  if (story.breaking_lift > 0) {
+    level += story.breaking_lift * std::exp(-age / stories.breaking_hours());
   }
-  return request;
+  return level;
 }
 
-SimulatedReader World::DrawVisitor() {
-  if (known_readers_.empty() || reader_random_.Uniform() < options_.anonymous_share) {
-    return DrawReader("");
+double World::LogOdds(const Visitor& visitor, const LiveStory& live) const {
+  const Story& story = live.story;
+  double log_odds = live.level + story.by_region[visitor.region] + story.by_device[visitor.device];
+  if (visitor.known == nullptr) return log_odds;
+  const KnownReader& reader = *visitor.known;
+  log_odds +=
+      std::inner_product(story.flavour.begin(), story.flavour.end(), reader.liking.begin(), 0.0F);
+  if (const auto found = reader.memories.find(story.number); found != reader.memories.end()) {
+    log_odds -= world_.readers().fatigue() * std::log(1 + found->second.looks);
+    if (found->second.clicked) log_odds -= world_.readers().already_read();
   }
-  return known_readers_[reader_random_.Below(options_.known_readers)];
+  return log_odds;
 }
 
-SimulatedReader World::DrawReader(std::string user_id) {
-  SimulatedReader reader{std::move(user_id)};
-  for (float& liking : reader.taste) {
-    liking = static_cast<float>(options_.taste_spread * reader_random_.Normal());
-  }
-  return reader;
+double World::ClickChance(const Visitor& visitor, absl::string_view id) const {
+  const auto found = by_id_.find(id);
+  return found == by_id_.end() ? 0 : Sigmoid(LogOdds(visitor, found->second));
 }
 
-double World::ClickChance(const SimulatedReader& reader, absl::string_view item_id,
-                          int slot) const {
-  const auto found = live_.find(item_id);
-  if (found == live_.end()) return 0;
-  const Story& story = found->second;
-  const double odds = options_.base_ctr / (1 - options_.base_ctr) *
-                      std::exp(story.quality + reader.taste[story.topic]);
-  return std::pow(options_.slot_decay, slot) * odds / (1 + odds);
-}
-
-double World::BestExpectedClicks(const SimulatedReader& reader, int slot_count) const {
-  std::vector<std::pair<double, absl::string_view>> ranking;
-  ranking.reserve(live_.size());
-  for (const auto& [id, story] : live_) {
-    ranking.emplace_back(story.quality + reader.taste[story.topic], id);
-  }
-  slot_count = std::min(slot_count, static_cast<int>(ranking.size()));
-  std::partial_sort(ranking.begin(), ranking.begin() + slot_count, ranking.end(), std::greater());
+double World::ExpectedClicks(const std::vector<double>& chances) const {
   double clicks = 0;
-  for (int slot = 0; slot < slot_count; ++slot) {
-    clicks += ClickChance(reader, ranking[slot].second, slot);
+  double still_looking = 1;
+  for (const double chance : chances) {
+    clicks += still_looking * chance;
+    still_looking *=
+        (1 - world_.page().drop_off()) * (1 - world_.page().leave_after_click() * chance);
+  }
+  return clicks;
+}
+
+// Even in a cascade, the best list is the likeliest stories, likeliest first.
+double World::BestClicks(const Visitor& visitor) {
+  chances_.clear();
+  for (const LiveStory* live : live_) chances_.push_back(LogOdds(visitor, *live));
+  const auto slots = std::min<ptrdiff_t>(world_.page().slots(), std::ssize(chances_));
+  std::partial_sort(chances_.begin(), chances_.begin() + slots, chances_.end(), std::greater());
+  chances_.resize(slots);
+  for (double& log_odds : chances_) log_odds = Sigmoid(log_odds);
+  return ExpectedClicks(chances_);
+}
+
+double World::RandomClicks(const Visitor& visitor, Random& random) {
+  chances_.clear();
+  picks_.clear();
+  while (picks_.size() < std::min<size_t>(world_.page().slots(), live_.size())) {
+    const uint32_t pick = random.Below(live_.size());
+    if (std::ranges::find(picks_, pick) != picks_.end()) continue;
+    picks_.push_back(pick);
+    chances_.push_back(Sigmoid(LogOdds(visitor, *live_[pick])));
+  }
+  return ExpectedClicks(chances_);
+}
+
+Expectations World::Expect(const Visitor& visitor, Page page, Random& random) {
+  chances_.clear();
+  for (const absl::string_view id : page) chances_.push_back(ClickChance(visitor, id));
+  Expectations expected{.shown = ExpectedClicks(chances_)};
+  expected.random = RandomClicks(visitor, random);
+  if (visitor.known != nullptr) {
+    expected.best = BestClicks(visitor);
+    return expected;
+  }
+  auto& best = best_for_anonymous_[visitor.region * kDevices.size() + visitor.device];
+  if (!best) best = BestClicks(visitor);
+  expected.best = *best;
+  return expected;
+}
+
+std::vector<size_t> World::Browse(const Visitor& visitor, Page page, Random& random) const {
+  const bool remembers = visitor.known != nullptr &&
+                         (world_.readers().fatigue() > 0 || world_.readers().already_read() > 0);
+  std::vector<size_t> clicks;
+  for (size_t slot = 0; slot < page.size(); ++slot) {
+    const bool clicked = Happens(ClickChance(visitor, page[slot]), random);
+    if (clicked) clicks.push_back(slot);
+    if (const auto found = remembers ? by_id_.find(page[slot]) : by_id_.end();
+        found != by_id_.end()) {
+      KnownReader::Memory& memory = visitor.known->memories[found->second.story.number];
+      ++memory.looks;
+      memory.clicked |= clicked;
+    }
+    if (clicked && Happens(world_.page().leave_after_click(), random)) break;
+    if (Happens(world_.page().drop_off(), random)) break;
   }
   return clicks;
 }

@@ -1,78 +1,72 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "absl/container/btree_map.h"
+#include "absl/container/node_hash_map.h"
 #include "absl/strings/string_view.h"
-#include "absl/time/time.h"
-#include "eval/headlines.h"
-#include "lede/random.h"
-#include "lede/v1/catalog.pb.h"
+#include "eval/audience.h"
+#include "eval/newsroom.h"
+#include "eval/scenario.h"
 
 namespace lede {
 
-struct WorldOptions {
-  uint64_t seed = 1;
-  // Stories arrive at a steady pace, so that this many are live at any time.
-  int live_stories = 60;
-  absl::Duration story_life = absl::Hours(6);
-  // Readers whose taste the portal knows, and the share of visits by anyone else.
-  uint32_t known_readers = 2000;
-  double anonymous_share = 0.5;
-  // The click rate of a middling story in the first slot, for an indifferent reader.
-  double base_ctr = 0.03;
-  // Standard deviations, in log-odds, of a story's quality and of a reader's liking for a topic.
-  double quality_spread = 0.6;
-  double taste_spread = 0.8;
-  // Each slot is looked at this many times as often as the one above.
-  double slot_decay = 0.85;
+// The clicks to expect from one visit, had it been given each of three lists.
+struct Expectations {
+  double shown = 0;
+  double best = 0;
+  double random = 0;  // One list drawn uniformly.
 };
 
-struct SimulatedReader {
-  std::string user_id;  // Empty if anonymous.
-  std::array<float, kTopicCount> taste;
-};
-
-// A simulated portal that knows every true click chance. It depends only on its options and on the
-// calls made to it, never on what is recommended. Not thread-safe.
+// A simulated portal's stories, and how readers respond to them. Which stories exist depends only
+// on the scenario and the seed, never on what is shown. Not thread-safe.
 class World {
  public:
-  World(const WorldOptions& options, absl::Time start);
+  // The ids of the stories on a page, from the top. Nobody clicks a story that is not live.
+  using Page = std::span<const absl::string_view>;
 
-  // Moves time forward, and returns the live stories that have not been returned before.
-  v1::UpsertItemsRequest AdvanceTo(absl::Time now);
+  // The scenario must outlive the world.
+  World(const Scenario& scenario, uint64_t seed, Micros start);
 
-  // The known readers, with their tastes as kTopicCount factors.
-  v1::UpsertUsersRequest KnownReaders() const;
+  // Moves time forward, and returns the live stories that have not been returned before. They are
+  // valid until the next call.
+  std::vector<const Story*> AdvanceTo(Micros now);
 
-  SimulatedReader DrawVisitor();
+  // The chance of a click, if the visitor looks at the story.
+  double ClickChance(const Visitor& visitor, absl::string_view id) const;
 
-  // Slots count from 0. Nobody clicks a story that is not live.
-  double ClickChance(const SimulatedReader& reader, absl::string_view item_id, int slot) const;
+  Expectations Expect(const Visitor& visitor, Page page, Random& random);
 
-  // The clicks to expect from the best list for this reader, which regret is measured against.
-  double BestExpectedClicks(const SimulatedReader& reader, int slot_count) const;
+  // Has a human look down the page, and remember it. Returns the slots clicked, counted from 0.
+  std::vector<size_t> Browse(const Visitor& visitor, Page page, Random& random) const;
 
  private:
-  struct Story {
-    size_t topic;
-    double quality;
-    absl::Time expire_time;
+  struct LiveStory {
+    Story story;
+    double level = 0;  // The log-odds of a click now, apart from who is looking.
   };
 
-  SimulatedReader DrawReader(std::string user_id);
+  double LevelAt(const Story& story, Micros now) const;
+  double LogOdds(const Visitor& visitor, const LiveStory& live) const;
+  double ExpectedClicks(const std::vector<double>& chances) const;
+  double BestClicks(const Visitor& visitor);
+  double RandomClicks(const Visitor& visitor, Random& random);
 
-  WorldOptions options_;
-  absl::Time start_;
-  Random story_random_;
-  Random reader_random_;
-  std::vector<SimulatedReader> known_readers_;
-  absl::btree_map<std::string, Story> live_;
-  int64_t story_count_ = 0;
-  std::array<size_t, kTopicCount> story_count_by_topic_{};
+  const v1::World& world_;
+  Newsroom newsroom_;
+  Story upcoming_;
+  absl::node_hash_map<std::string, LiveStory> by_id_;
+  std::vector<LiveStory*> live_;  // In order of publication.
+  // By region and device, since anonymous readers differ in nothing else. Cleared as time moves.
+  std::vector<std::optional<double>> best_for_anonymous_;
+  std::vector<double> chances_;  // Scratch.
+  std::vector<uint32_t> picks_;  // Scratch.
 };
+
+// 1 at `peak_hour` of each day (UTC), and -1 twelve hours later.
+double DailyWave(Micros time, double peak_hour);
 
 }  // namespace lede

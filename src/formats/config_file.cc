@@ -40,16 +40,26 @@ absl::StatusOr<std::string> ReadWhole(const std::string& path) {
 
 }  // namespace
 
-absl::StatusOr<v1::Config> ReadConfigFile(const std::string& path) {
+absl::Status ParseTextFormat(absl::string_view name, absl::string_view text,
+                             google::protobuf::Message& message) {
+  FirstError error(text);
+  google::protobuf::TextFormat::Parser parser;
+  parser.RecordErrorsTo(&error);
+  if (parser.ParseFromString(std::string(text), &message)) return absl::OkStatus();
+  return Invalid(name, ":", error.description());
+}
+
+absl::Status ReadTextFormatFile(const std::string& path, google::protobuf::Message& message) {
   const absl::StatusOr<std::string> text = ReadWhole(path);
   if (!text.ok()) {
     return absl::Status(text.status().code(), absl::StrCat(path, ": ", text.status().message()));
   }
-  FirstError error(*text);
-  google::protobuf::TextFormat::Parser parser;
-  parser.RecordErrorsTo(&error);
+  return ParseTextFormat(path, *text, message);
+}
+
+absl::StatusOr<v1::Config> ReadConfigFile(const std::string& path) {
   v1::Config config;
-  if (!parser.ParseFromString(*text, &config)) return Invalid(path, ":", error.description());
+  LEDE_RETURN_IF_ERROR(ReadTextFormatFile(path, config));
   return config;
 }
 

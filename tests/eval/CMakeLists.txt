@@ -1,1 +1,0 @@
-lede_test(eval lede_eval)
