@@ -1,18 +1,20 @@
 #include "cli/simulate.h"
 
+#include <cerrno>
+#include <cstring>
+#include <fstream>
 #include <iostream>
 
-#include "absl/strings/str_format.h"
+#include "absl/strings/ascii.h"
 #include "base/status.h"
 #include "cli/terminal.h"
+#include "eval/simulation_report.h"
 #include "formats/config_file.h"
 #include "formats/json.h"
 #include "spdlog/spdlog.h"
 
 namespace lede {
 namespace {
-
-constexpr auto kRight = TextColumn::Align::kRight;
 
 absl::StatusOr<std::vector<NamedConfig>> LoadConfigs(std::vector<std::string> names) {
   if (names.empty()) names = {"default", "uniform"};
@@ -26,7 +28,7 @@ absl::StatusOr<std::vector<NamedConfig>> LoadConfigs(std::vector<std::string> na
     } else if (name != "default") {
       LEDE_ASSIGN_OR_RETURN(config, ReadConfigFile(name));
     }
-    configs.push_back({name, config});
+    configs.push_back({Printable(name), config});
   }
   return configs;
 }
@@ -40,59 +42,27 @@ absl::StatusOr<std::vector<Scenario>> LoadScenarios(const std::vector<std::strin
       continue;
     }
     LEDE_RETURN_IF_ERROR(scenario.status());
+    scenario->name = Printable(name);
+    scenario->world.set_description(Printable(scenario->world.description()));
     if (!names.empty() || !scenario->world.held_out()) scenarios.push_back(*std::move(scenario));
   }
   return scenarios;
 }
 
-std::string Format(const v1::Estimate& estimate, double scale, int digits) {
-  std::string text = absl::StrFormat("%.*f", digits, scale * estimate.mean());
-  if (!estimate.has_standard_error()) return text;
-  return absl::StrFormat("%s ± %.*f", text, digits, scale * estimate.standard_error());
+void Print(const ReportTable& table) {
+  std::vector<TextColumn> columns;
+  for (const std::string& heading : table.headings) {
+    const bool is_label = columns.size() < table.label_count;
+    columns.push_back({absl::AsciiStrToUpper(heading),
+                       is_label ? TextColumn::Align::kLeft : TextColumn::Align::kRight});
+  }
+  std::cout << FormatTable(columns, table.rows);
 }
 
-void PrintSummary(const v1::SimulationResults& results) {
-  std::vector<std::vector<std::string>> rows;
-  for (const v1::WorldResults& world : results.worlds()) {
-    for (const v1::ConfigResults& config : world.configs()) {
-      const v1::Calibration& calibration = config.calibration();
-      rows.push_back({world.world(), config.config(), Format(config.click_rate(), 100, 2),
-                      Format(config.regret(), 1, 2), Format(config.gap_share(), 100, 1),
-                      calibration.has_worst_ratio()
-                          ? absl::StrFormat("%.3f", calibration.worst_ratio())
-                          : "-"});
-    }
-  }
-  std::cout << FormatTable({{"world"},
-                            {"config"},
-                            {"click rate %", kRight},
-                            {"regret", kRight},
-                            {"gap won %", kRight},
-                            {"calibration", kRight}},
-                           rows);
-}
-
-void PrintDeciles(const v1::SimulationResults& results) {
-  std::vector<std::vector<std::string>> rows;
-  for (const v1::WorldResults& world : results.worlds()) {
-    for (const v1::ConfigResults& config : world.configs()) {
-      for (const auto& decile : config.calibration().deciles()) {
-        rows.push_back({world.world(), config.config(),
-                        absl::StrFormat("%.0f", decile.impressions()),
-                        absl::StrFormat("%.0f", decile.clicks()),
-                        absl::StrFormat("%.3f", 100 * decile.predicted_ctr()),
-                        absl::StrFormat("%.3f", 100 * decile.observed_ctr())});
-      }
-    }
-  }
-  std::cout << '\n'
-            << FormatTable({{"world"},
-                            {"config"},
-                            {"impressions", kRight},
-                            {"clicks", kRight},
-                            {"predicted %", kRight},
-                            {"observed %", kRight}},
-                           rows);
+// An empty path is no file.
+absl::Status WriteFile(const std::string& path, const std::string& text, std::ios::openmode mode) {
+  if (path.empty() || std::ofstream(path, mode) << text << std::flush) return absl::OkStatus();
+  return absl::UnavailableError(absl::StrCat("cannot write ", path, ": ", std::strerror(errno)));
 }
 
 }  // namespace
@@ -102,17 +72,23 @@ absl::Status RunSimulate(const SimulateOptions& options) {
   spdlog::set_level(spdlog::level::off);
   LEDE_ASSIGN_OR_RETURN(const auto configs, LoadConfigs(options.configs));
   LEDE_ASSIGN_OR_RETURN(const auto scenarios, LoadScenarios(options.worlds));
+  // Finds a bad path before the wait, and leaves an earlier report as it is.
+  LEDE_RETURN_IF_ERROR(WriteFile(options.report_path, "", std::ios::app));
+
   v1::SimulationResults results;
   for (const Scenario& scenario : scenarios) {
     LEDE_ASSIGN_OR_RETURN(*results.add_worlds(), Compare(scenario, configs, options.seeds));
   }
   if (options.json) {
     std::cout << ToJson(results, JsonZeros::kPrint) << '\n';
-    return absl::OkStatus();
+  } else {
+    Print(SummaryTable(results));
+    if (options.calibration) {
+      std::cout << '\n';
+      Print(DecileTable(results));
+    }
   }
-  PrintSummary(results);
-  if (options.calibration) PrintDeciles(results);
-  return absl::OkStatus();
+  return WriteFile(options.report_path, RenderReport(SimulationReport(results)), std::ios::trunc);
 }
 
 }  // namespace lede

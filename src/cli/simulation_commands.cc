@@ -20,6 +20,7 @@ void AddSimulateCommand(CLI::App& app) {
   command->footer(R"(Examples:
   lede simulate --world front_page
   lede simulate --world my-portal.txtpb --config default --config my-lede.txtpb --seeds 20
+  lede simulate --report results.html
 
 Worlds:
   )" + absl::StrJoin(BuiltInWorlds(), " "));
@@ -30,6 +31,8 @@ Worlds:
   command
       ->add_option("--config", options->configs, "May be repeated; by default, both of the names")
       ->type_name("default|uniform|FILE");
+  command->add_option("--report", options->report_path, "Also write a web page with plots")
+      ->type_name("FILE.html");
   command->option_defaults()->always_capture_default();
   command->add_option("--seeds", options->seeds.count, "How many times to run each world")
       ->type_name("N")

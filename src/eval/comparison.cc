@@ -33,11 +33,12 @@ absl::StatusOr<std::vector<Run>> PlaySeeds(const Scenario& scenario, const v1::C
 
 v1::Estimate Estimate(const std::vector<Run>& runs, double (Tally::*measure)() const) {
   const auto count = static_cast<double>(runs.size());
-  double mean = 0;
-  for (const Run& run : runs) mean += (run.total.*measure)() / count;
-  double squares = 0;
-  for (const Run& run : runs) squares += std::pow((run.total.*measure)() - mean, 2);
   v1::Estimate estimate;
+  for (const Run& run : runs) estimate.add_by_seed((run.total.*measure)());
+  double mean = 0;
+  for (const double value : estimate.by_seed()) mean += value / count;
+  double squares = 0;
+  for (const double value : estimate.by_seed()) squares += std::pow(value - mean, 2);
   estimate.set_mean(mean);
   if (count > 1) estimate.set_standard_error(std::sqrt(squares / (count - 1) / count));
   return estimate;
@@ -45,7 +46,6 @@ v1::Estimate Estimate(const std::vector<Run>& runs, double (Tally::*measure)() c
 
 v1::ConfigResults Summarize(const std::vector<Run>& runs, double hours) {
   v1::ConfigResults results;
-  results.set_seed_count(static_cast<int32_t>(runs.size()));
   *results.mutable_click_rate() = Estimate(runs, &Tally::ClickRate);
   *results.mutable_regret() = Estimate(runs, &Tally::RegretPerThousand);
   *results.mutable_gap_share() = Estimate(runs, &Tally::GapShare);
@@ -59,7 +59,7 @@ v1::ConfigResults Summarize(const std::vector<Run>& runs, double hours) {
   *results.mutable_calibration() = calibration.ByDecile();
   double regret = 0;
   for (const Tally& tally : periods) {
-    regret += tally.regret / results.seed_count();
+    regret += tally.regret / static_cast<double>(runs.size());
     v1::Period& period = *results.add_periods();
     period.set_end_hour(hours * results.periods_size() / static_cast<double>(periods.size()));
     period.set_click_rate(tally.ClickRate());
@@ -76,7 +76,6 @@ absl::StatusOr<v1::WorldResults> Compare(const Scenario& scenario,
   v1::WorldResults results;
   results.set_world(scenario.name);
   results.set_description(scenario.world.description());
-  results.set_held_out(scenario.world.held_out());
   for (const auto& [name, config] : configs) {
     const absl::StatusOr<std::vector<Run>> runs = PlaySeeds(scenario, config, seeds);
     if (!runs.ok()) return Invalid(name, " in ", scenario.name, ": ", runs.status().message());

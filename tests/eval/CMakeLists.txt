@@ -1,0 +1,1 @@
+lede_test(eval lede_eval)
