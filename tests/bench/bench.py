@@ -5,6 +5,7 @@ import operator
 import os
 import queue
 import re
+import statistics
 import subprocess
 import tempfile
 import time
@@ -109,9 +110,10 @@ def click(response: Any, slot: int = 0, **fields: Any) -> Any:
 class Bench:
     """Servers run on one core. This process, and every client it starts, runs on another."""
 
-    def __init__(self, build: Path, quick: bool) -> None:
+    def __init__(self, build: Path, quick: bool, held_out: bool) -> None:
         self.build = build
         self.quick = quick
+        self.held_out = held_out
         self.missed: list[str] = []
         self.client_core, self.server_core = sorted(os.sched_getaffinity(0))[:2]
         self._pin = ["taskset", "-c", str(self.server_core)]
@@ -130,6 +132,12 @@ class Bench:
             if not met:
                 self.missed.append(name)
         print(line.rstrip(), flush=True)
+
+    def show_mean(self, name: str, values: Sequence[float]) -> float:
+        """Shows the mean over seeds with its standard error, and returns it."""
+        error = statistics.stdev(values) / len(values) ** 0.5
+        self.show(f"{name}, {len(values)} seeds", statistics.fmean(values), f"± {error:.2g}")
+        return statistics.fmean(values)
 
     def has(self, data: Path) -> bool:
         if not data.exists():

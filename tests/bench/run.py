@@ -19,7 +19,8 @@ PARTS = (
     "memory",
     "journal",
     "upworthy",
-    "pendigits",
+    "regret",
+    "classify",
 )
 
 
@@ -27,6 +28,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"all of: {', '.join(PARTS)}")
     parser.add_argument("--quick", action="store_true", help="shorter runs and fewer seeds")
+    parser.add_argument("--held-out", action="store_true", help="`regret` adds the held-out worlds")
     parser.add_argument(
         "--build",
         type=Path,
@@ -44,7 +46,9 @@ def main() -> int:
     # The end-to-end harness looks for the binary when it is imported.
     os.environ["LEDE_BINARY"] = str(options.build / "lede")
     sys.path.append(str(ROOT / "tests/e2e"))
-    bench = importlib.import_module("bench").Bench(options.build.resolve(), options.quick)
+    bench = importlib.import_module("bench").Bench(
+        options.build.resolve(), options.quick, options.held_out
+    )
     for part in options.parts or PARTS:
         module = importlib.import_module(part)
         print(f"\n{part}: {module.__doc__}", flush=True)
