@@ -11,6 +11,17 @@
 
 namespace lede {
 
+// What a policy knows of the module as a whole.
+struct Prospects {
+  // Decayed as the model's evidence is.
+  double impressions = 0;
+  double click_rate = 0;
+  // Over the last day.
+  double impressions_per_second = 0;
+  // How many of each item's weights bear on this reader.
+  size_t feature_count = 0;
+};
+
 // The items that may be shown to one reader. Each column has size() finite entries, is computed
 // when first asked for, and is valid until Policy::Score returns.
 class Candidates {
@@ -21,13 +32,20 @@ class Candidates {
   // Posterior mean and variance of the log-odds that this reader clicks.
   virtual std::span<const float> Mean() = 0;
   virtual std::span<const float> Variance() = 0;
-  // Impressions and clicks, decayed as the model's evidence is.
+  // The variance for a reader of whom nothing is known.
+  virtual std::span<const float> BaseVariance() = 0;
+  // Both are decayed as the model's evidence is. Impressions count by how well their slot does
+  // against the first, and only once their clicks can have arrived.
   virtual std::span<const float> Impressions() = 0;
   virtual std::span<const float> Clicks() = 0;
-  // Time until the item leaves the module; centuries if it never does.
+  // Time until the item leaves the module, and that as a share of its whole life. An item with no
+  // set end is taken to last as long again as it has, and at least a day.
   virtual std::span<const float> SecondsLeft() = 0;
+  virtual std::span<const float> LifeLeft() = 0;
   // Lower comes first: the place in the request's candidate_ids, or else the item's age.
   virtual std::span<const float> CallerOrder() = 0;
+
+  Prospects prospects;
 };
 
 // Decides how a module trades clicks now for knowledge. The engine fills the slots with the
@@ -44,7 +62,11 @@ class Policy {
   virtual void ScoreWithoutExploring(Candidates& candidates, std::span<float> scores) const;
 
   // The share of decisions, in [0, 1], that the engine fills uniformly at random instead.
-  virtual double RandomShare() const { return 0; }
+  virtual double RandomShare(const Candidates& /*candidates*/) const { return 0; }
+
+  // The least such share, unless the config sets another. It gives every item a chance of every
+  // slot, without which logs could not tell what another policy would have won.
+  virtual double RandomFloor() const { return 0.01; }
 };
 
 // A policy's settings. Any that the factory does not ask for, or that is out of range, makes the

@@ -1,9 +1,16 @@
 #include "base/micros.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "base/status.h"
 #include "google/protobuf/util/time_util.h"
 
 namespace lede {
+
+double Remaining(Micros age, Micros half_life) {
+  return std::exp2(-std::clamp(ToSeconds(age) / ToSeconds(half_life), 0.0, 40.0));
+}
 
 using google::protobuf::util::TimeUtil;
 

@@ -28,6 +28,9 @@ Micros ToMicros(const Time& time) {
 
 inline double ToSeconds(Micros duration) { return static_cast<double>(duration) / kSecond; }
 
+// What decay leaves after that long. Never quite 0, which keeps sums clear of denormal numbers.
+double Remaining(Micros age, Micros half_life);
+
 google::protobuf::Timestamp ToTimestamp(Micros time);
 
 // Refuses a time outside the years 1 to 9999, naming `field`.

@@ -16,6 +16,12 @@ thread_local Clock::time_point slice_end;
 
 void RunInBackground() { in_background = true; }
 
+std::chrono::nanoseconds ThreadCpuTime() {
+  timespec time;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
 void Pace() {
   if (!in_background || Clock::now() < slice_end) return;
   std::this_thread::yield();

@@ -10,29 +10,78 @@
 namespace lede {
 namespace {
 
-constexpr absl::string_view kUserPrefix = "u";
-constexpr absl::string_view kSessionPrefix = "s";
+// As many again follow these, for sessions.
+constexpr size_t kUserShards = 512;
+constexpr size_t kShards = 2 * kUserShards;
 
-// Empty for nobody.
-std::string HistoryKey(ReaderId reader) {
-  if (!reader.user_id.empty()) return absl::StrCat(kUserPrefix, reader.user_id);
-  if (!reader.session_id.empty()) return absl::StrCat(kSessionPrefix, reader.session_id);
-  return {};
+void Parse(const ReaderRow& row, stored::Reader& profile) {
+  profile.ParseFromArray(row.profile().data(), static_cast<int>(row.profile().size()));
+}
+
+void PrefetchActivity(const ReaderRow& row) {
+  const auto* activity = reinterpret_cast<const char*>(row.header().activity.get());
+  for (size_t at = 0; activity && at < sizeof(Activity); at += 64)
+    __builtin_prefetch(activity + at);
+}
+
+Activity& Touch(const ReaderRow& row, Micros now) {
+  std::unique_ptr<Activity>& activity = row.header().activity;
+  if (!activity) activity = std::make_unique<Activity>();
+  activity->last_time = now;
+  return *activity;
 }
 
 }  // namespace
 
-void ReaderTable::GetProfile(absl::string_view user_id, stored::Profile& profile) const {
-  profiles_.Get(user_id, profile);
+struct ReaderTable::Place {
+  bool is_user;
+  absl::string_view id;
+  ReaderShard& shard;
+};
+
+ReaderTable::ReaderTable() : shards_(std::make_unique<ReaderShard[]>(kShards)) {}
+
+ReaderTable::Place ReaderTable::PlaceOf(ReaderId reader) const {
+  const bool is_user = !reader.user_id.empty();
+  const absl::string_view id = is_user ? reader.user_id : reader.session_id;
+  return {is_user, id, shards_[StableHash(id) % kUserShards + (is_user ? 0 : kUserShards)]};
 }
 
-void ReaderTable::GetHistory(ReaderId reader, stored::History& history) const {
-  histories_.Get(HistoryKey(reader), history);
+ReaderTable::Place ReaderTable::PlaceOf(absl::string_view key) const {
+  return PlaceOf(key[0] == 'u' ? ReaderId{.user_id = key.substr(1)}
+                               : ReaderId{.session_id = key.substr(1)});
+}
+
+void ReaderTable::GetProfile(ReaderId reader, stored::Reader& profile) const {
+  if (reader.is_nobody()) return profile.Clear();
+  const Place place = PlaceOf(reader);
+  const std::lock_guard lock(place.shard.mutex);
+  const ReaderRow* row = place.shard.Find(place.id);
+  if (!row) return profile.Clear();
+  // A request wants it next, and can score its items in the time that it takes to come.
+  PrefetchActivity(*row);
+  Parse(*row, profile);
+}
+
+bool ReaderTable::GetActivity(ReaderId reader, Activity& activity) const {
+  if (reader.is_nobody()) return false;
+  const Place place = PlaceOf(reader);
+  const std::lock_guard lock(place.shard.mutex);
+  const ReaderRow* row = place.shard.Find(place.id);
+  if (!row || !row->header().activity) return false;
+  activity = *row->header().activity;
+  return true;
+}
+
+void ReaderTable::Prefetch(ReaderId reader) const {
+  if (reader.is_nobody()) return;
+  const Place place = PlaceOf(reader);
+  if (const ReaderRow* row = place.shard.Find(place.id)) PrefetchActivity(*row);
 }
 
 v1::User ReaderTable::GetUser(absl::string_view user_id) const {
-  stored::Profile profile;
-  GetProfile(user_id, profile);
+  stored::Reader profile;
+  GetProfile({.user_id = user_id}, profile);
   v1::User user;
   user.set_id(std::string(user_id));
   user.mutable_factors()->Swap(profile.mutable_factors());
@@ -40,53 +89,159 @@ v1::User ReaderTable::GetUser(absl::string_view user_id) const {
   return user;
 }
 
+// With the shard's mutex held. Returns null if the reader already reflects this change.
+const ReaderRow* ReaderTable::BeginChange(const Place& place) {
+  const ReaderRow& row = place.shard.FindOrAdd(place.id);
+  if (row.header().step >= ++step_) return nullptr;
+  row.header().step = step_;
+  return &row;
+}
+
+template <typename Change>
+void ReaderTable::Recount(const ReaderRow& row, const Change& change) {
+  const auto count = [&](size_t one) {
+    const Activity* activity = row.header().activity.get();
+    if (row.header().is_listed) user_count_ += one;
+    if (activity) activity_count_ += one;
+    if (activity && activity->read().empty()) onlooker_count_ += one;
+  };
+  count(-1);
+  change();
+  count(1);
+}
+
+void ReaderTable::MarkUnsaved(const Place& place, const ReaderRow& row) {
+  if (std::exchange(row.header().is_unsaved, true)) return;
+  unsaved_.push_back(absl::StrCat(place.is_user ? "u" : "s", place.id));
+}
+
 absl::Status ReaderTable::Upsert(const v1::User& update) {
   v1::User user = GetUser(update.id());
   MergeUpsert(update, user);
+  const Place place = PlaceOf(ReaderId{.user_id = update.id()});
+  const std::lock_guard lock(place.shard.mutex);
+  const ReaderRow* row = BeginChange(place);
+  if (!row) return absl::OkStatus();
   LEDE_RETURN_IF_ERROR(
       CheckCount("with those that it keeps, attributes", user.attributes().size(), kMaxAttributes));
-  stored::Profile profile;
-  profile.mutable_factors()->Swap(user.mutable_factors());
-  profile.mutable_attributes()->swap(*user.mutable_attributes());
-  profiles_.Put(update.id(), profile);
+  Parse(*row, profile_);
+  // New factors are taken to know of the clicks that moved the old ones.
+  if (!std::ranges::equal(profile_.factors(), user.factors())) profile_.clear_shift();
+  profile_.set_is_listed(true);
+  profile_.mutable_factors()->Swap(user.mutable_factors());
+  profile_.mutable_attributes()->swap(*user.mutable_attributes());
+  Recount(*row, [&] { row->SetProfile(profile_); });
+  MarkUnsaved(place, *row);
   return absl::OkStatus();
 }
 
 void ReaderTable::Delete(absl::string_view user_id) {
-  profiles_.Erase(user_id);
-  histories_.Erase(HistoryKey({.user_id = user_id}));
+  const Place place = PlaceOf(ReaderId{.user_id = user_id});
+  const std::lock_guard lock(place.shard.mutex);
+  const ReaderRow* row = BeginChange(place);
+  if (!row) return;
+  Recount(*row, [&] {
+    row->header().activity.reset();
+    row->header().is_listed = false;
+  });
+  MarkUnsaved(place, *row);
+  place.shard.rows.erase(user_id);
 }
 
-void ReaderTable::AddToHistory(ReaderId reader, ItemKey item, Micros now) {
-  const std::string key = HistoryKey(reader);
-  if (key.empty()) return;
-  histories_.Get(key, history_);
-  auto& items = *history_.mutable_items();
-  if (std::find(items.begin(), items.end(), item) == items.end()) {
-    items.Truncate(std::min(items.size(), kHistoryLength - 1));
-    items.Add(item);
-  }
-  const auto place = std::find(items.begin(), items.end(), item);
-  std::rotate(items.begin(), place, place + 1);
-  history_.set_last_time(now);
-  histories_.Put(key, history_);
+void ReaderTable::ChangeActivity(ReaderId reader, Micros now,
+                                 absl::FunctionRef<void(Activity&)> change) {
+  if (reader.is_nobody()) return;
+  const Place place = PlaceOf(reader);
+  const std::lock_guard lock(place.shard.mutex);
+  if (const ReaderRow* row = BeginChange(place)) Recount(*row, [&] { change(Touch(*row, now)); });
+}
+
+void ReaderTable::ChangeReader(ReaderId reader, Micros now,
+                               absl::FunctionRef<bool(Activity&, stored::Reader&)> change) {
+  if (reader.is_nobody()) return;
+  const Place place = PlaceOf(reader);
+  const std::lock_guard lock(place.shard.mutex);
+  const ReaderRow* row = BeginChange(place);
+  if (!row) return;
+  Parse(*row, profile_);
+  Recount(*row, [&] {
+    if (change(Touch(*row, now), profile_)) row->SetProfile(profile_);
+  });
+  MarkUnsaved(place, *row);
 }
 
 void ReaderTable::Sweep(Micros now) {
-  constexpr Micros kShards = PackedTable::kShards;
   constexpr Micros kMostShardsAtOnce = 64;
-  const Micros step = now / (kHour / kShards);
+  const Micros step = now / (kHour / Micros{kShards});
   const Micros due = std::clamp<Micros>(step - last_sweep_step_, 0, kMostShardsAtOnce);
   last_sweep_step_ = step;
-  for (Micros i = 0; i < due; ++i) {
-    next_shard_ = (next_shard_ + 1) % PackedTable::kShards;
-    for (const std::string& key : histories_.KeysOfShard(next_shard_)) {
-      histories_.Get(key, history_);
-      const Micros life = key[0] == kUserPrefix[0] ? kUserHistoryLife : kSessionHistoryLife;
-      if (now - history_.last_time() > life) histories_.Erase(key);
-      Pace();
-    }
+  for (Micros i = 0; i < due || onlooker_count_ > kMaxOnlookers; ++i) {
+    SweepNextShard(now, onlooker_count_ > kMaxOnlookers);
   }
+}
+
+void ReaderTable::SweepNextShard(Micros now, bool drops_onlookers) {
+  next_shard_ = (next_shard_ + 1) % kShards;
+  ReaderShard& shard = shards_[next_shard_];
+  const bool is_user = next_shard_ < kUserShards;
+  const Micros life = is_user ? kUserActivityLife : kSessionActivityLife;
+  for (auto next = shard.rows.begin(); next != shard.rows.end(); Pace()) {
+    const auto row = next++;
+    std::unique_ptr<Activity>& activity = row->header().activity;
+    if (!activity) continue;
+    const bool is_onlooker = activity->read().empty();
+    if (now - activity->last_time <= life && !(is_onlooker && drops_onlookers)) continue;
+    const std::lock_guard lock(shard.mutex);
+    Recount(*row, [&] { activity.reset(); });
+    if (!is_onlooker) MarkUnsaved({is_user, row->id(), shard}, *row);
+    if (!row->header().is_listed) shard.rows.erase(row);
+  }
+}
+
+void ReaderTable::VisitUsersAfter(absl::string_view id,
+                                  absl::FunctionRef<bool(absl::string_view)> visit) const {
+  const ReaderShard* shard = id.empty() ? shards_.get() : &PlaceOf(ReaderId{.user_id = id}).shard;
+  for (; shard < &shards_[kUserShards]; ++shard, id = {}) {
+    std::vector<absl::string_view> ids;
+    for (const ReaderRow& row : shard->rows) {
+      if (row.header().is_listed && row.id() > id) ids.push_back(row.id());
+    }
+    std::sort(ids.begin(), ids.end());
+    if (!std::all_of(ids.begin(), ids.end(), visit)) return;
+  }
+}
+
+std::optional<std::string> ReaderTable::Save(absl::string_view key) {
+  const Place place = PlaceOf(key);
+  const ReaderRow* row = place.shard.Find(place.id);
+  if (!row) return std::nullopt;
+  ReaderRow::Header& header = row->header();
+  header.is_unsaved = false;
+  unpacked_.set_step(header.step);
+  if (header.activity && !header.activity->read().empty()) {
+    header.activity->Save(*unpacked_.mutable_history());
+  } else {
+    unpacked_.clear_history();
+    if (!header.is_listed) return std::nullopt;
+  }
+  // Serialized messages merge when they are joined.
+  std::string bytes;
+  bytes.reserve(row->profile().size() + unpacked_.ByteSizeLong());
+  bytes.assign(row->profile().data(), row->profile().size());
+  unpacked_.AppendToString(&bytes);
+  return bytes;
+}
+
+void ReaderTable::Restore(absl::string_view key, stored::Reader stored) {
+  const Place place = PlaceOf(key);
+  const ReaderRow& row = place.shard.FindOrAdd(place.id);
+  Recount(row, [&] {
+    row.header().step = stored.step();
+    if (stored.has_history()) row.header().activity = std::make_unique<Activity>(stored.history());
+    stored.clear_step();
+    stored.clear_history();
+    row.SetProfile(stored);
+  });
 }
 
 }  // namespace lede

@@ -1,53 +1,93 @@
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
-#include "base/hash.h"
-#include "base/micros.h"
-#include "catalog/packed_table.h"
-#include "lede/stored/checkpoint.pb.h"
+#include "catalog/reader_rows.h"
 
 namespace lede {
 
 // Who a visit belongs to: the user, else the session, else nobody.
 struct ReaderId {
+  bool is_nobody() const { return user_id.empty() && session_id.empty(); }
+
   absl::string_view user_id;
   absl::string_view session_id;
 };
 
-// Users' profiles, and the histories of users and sessions. Any thread may call the getters while
-// one other thread makes all the other calls.
+// The profiles and activity of users and sessions. Any thread may call the getters while one other
+// thread makes all the other calls.
 //
-// Applying a run of changes a second time leaves the same result. So a checkpoint may save each
-// reader at any moment after the point that it replays from.
+// Changes are numbered, and a reader passes over those that it already reflects. So a checkpoint
+// may save each reader at any moment after the point that it replays from.
 class ReaderTable {
  public:
-  static constexpr int kHistoryLength = 50;
-  static constexpr Micros kSessionHistoryLife = kDay;
-  static constexpr Micros kUserHistoryLife = 90 * kDay;
+  static constexpr Micros kSessionActivityLife = kDay;
+  static constexpr Micros kUserActivityLife = 90 * kDay;
+  // Of readers who have been shown items but have read none.
+  static constexpr size_t kMaxOnlookers = 1'000'000;
 
-  // Each leaves an empty message for a reader that it does not know.
-  void GetProfile(absl::string_view user_id, stored::Profile& profile) const;
-  void GetHistory(ReaderId reader, stored::History& history) const;
+  ReaderTable();
+
+  // Leaves an empty message for a reader that it does not know.
+  void GetProfile(ReaderId reader, stored::Reader& profile) const;
+  // Returns false, and leaves `activity` alone, if there is none.
+  bool GetActivity(ReaderId reader, Activity& activity) const;
+  // Starts fetching what a change to this reader will touch. Only from the changing thread.
+  void Prefetch(ReaderId reader) const;
   v1::User GetUser(absl::string_view user_id) const;
 
   absl::Status Upsert(const v1::User& update);
   void Delete(absl::string_view user_id);
-  void AddToHistory(ReaderId reader, ItemKey item, Micros now);
+  // For showings, which are saved only along with a later change.
+  void ChangeActivity(ReaderId reader, Micros now, absl::FunctionRef<void(Activity&)> change);
+  // For clicks and reads. `change` returns whether it changed the profile.
+  void ChangeReader(ReaderId reader, Micros now,
+                    absl::FunctionRef<bool(Activity&, stored::Reader&)> change);
 
-  // Drops idle readers' histories, going over a share of them in step with the time passed.
+  // Drops idle readers' activity, going over a share of them in step with the time passed.
   void Sweep(Micros now);
 
-  PackedTable& profiles() { return profiles_; }
-  const PackedTable& profiles() const { return profiles_; }
-  PackedTable& histories() { return histories_; }
-  const PackedTable& histories() const { return histories_; }
+  // Visits upserted users in an order that depends only on their ids, until told false: from the
+  // start if `id` is empty, or else from after it.
+  void VisitUsersAfter(absl::string_view id,
+                       absl::FunctionRef<bool(absl::string_view)> visit) const;
+
+  size_t user_count() const { return user_count_; }
+  size_t activity_count() const { return activity_count_; }
+
+  // For checkpoints. A key names a reader, and starts with 'u' or 's'.
+  uint64_t step() const { return step_; }
+  void set_step(uint64_t step) { step_ = step; }
+  // The readers changed or dropped since each was last passed to Save.
+  std::vector<std::string> TakeUnsaved() { return std::exchange(unsaved_, {}); }
+  // A serialized stored::Reader, or nothing if the reader is gone.
+  std::optional<std::string> Save(absl::string_view key);
+  void Restore(absl::string_view key, stored::Reader stored);
 
  private:
-  PackedTable profiles_;
-  PackedTable histories_;
-  stored::History history_;
+  struct Place;
+
+  Place PlaceOf(ReaderId reader) const;
+  Place PlaceOf(absl::string_view key) const;
+  const ReaderRow* BeginChange(const Place& place);
+  template <typename Change>
+  void Recount(const ReaderRow& row, const Change& change);
+  void MarkUnsaved(const Place& place, const ReaderRow& row);
+  void SweepNextShard(Micros now, bool drops_onlookers);
+
+  std::unique_ptr<ReaderShard[]> shards_;
+  uint64_t step_ = 0;
+  std::vector<std::string> unsaved_;
+  size_t user_count_ = 0;
+  size_t activity_count_ = 0;
+  size_t onlooker_count_ = 0;
+  stored::Reader profile_;
+  stored::Reader unpacked_;
   Micros last_sweep_step_ = 0;
   size_t next_shard_ = 0;
 };

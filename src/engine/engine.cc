@@ -24,11 +24,14 @@ class LocalEngine final : public Engine {
         // The clock keeps a restart with the same seed from repeating its draws.
         recommender_(*learner_, options_.client_clock,
                      options_.seed.value_or(std::random_device()()) + learner_->state().clock()) {
-    if (!options_.client_clock) thread_.emplace(*learner_);
+    if (!options_.client_clock) {
+      thread_.emplace([this](std::span<Command> commands) { Commit(commands); });
+    }
   }
 
   ~LocalEngine() override {
     thread_.reset();
+    recommender_.JournalProbabilities();
     learner_->Finish();
   }
 
@@ -115,19 +118,24 @@ class LocalEngine final : public Engine {
                                  : absl::ToUnixMicros(options_.wall_clock());
   }
 
+  void Commit(std::span<Command> commands) {
+    recommender_.JournalProbabilities();
+    learner_->Commit(commands);
+  }
+
   template <typename Answer>
   absl::Status Serve(const Answer& answer) {
     if (thread_) return answer(*learner_->snapshot(), Now());
     const std::lock_guard lock(client_mutex_);
     absl::Status status = answer(*learner_->snapshot(), Now());
-    learner_->Commit({});
+    Commit({});
     return status;
   }
 
   void Submit(Command command) {
     if (thread_) return thread_->Submit(std::move(command));
     const std::lock_guard lock(client_mutex_);
-    learner_->Commit({&command, 1});
+    Commit({&command, 1});
   }
 
   template <typename Request, typename Response>

@@ -52,7 +52,7 @@ void LearnerThread::Run() {
     waiting_entries_ -= entries;
     lock.unlock();
     started = Clock::now();
-    learner_.Commit(commands);
+    commit_(commands);
   }
 }
 

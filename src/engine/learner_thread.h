@@ -13,7 +13,9 @@ namespace lede {
 // few decisions. Thread-safe.
 class LearnerThread {
  public:
-  explicit LearnerThread(Learner& learner) : learner_(learner), thread_([this] { Run(); }) {}
+  using Commit = std::function<void(std::span<Command>)>;
+
+  explicit LearnerThread(Commit commit) : commit_(std::move(commit)), thread_([this] { Run(); }) {}
   // Finishes the commands that are waiting.
   ~LearnerThread();
 
@@ -23,7 +25,7 @@ class LearnerThread {
  private:
   void Run();
 
-  Learner& learner_;
+  Commit commit_;
   std::mutex mutex_;
   std::condition_variable wake_;
   std::deque<Command> waiting_;

@@ -67,6 +67,11 @@ EngineMetrics CollectMetrics(const Learner& learner, const Recommender& recommen
             [](const ModuleSnapshot& module) { return module.impressions; });
   by_module("clicks_total", "Clicks counted.",
             [](const ModuleSnapshot& module) { return module.clicks; });
+  by_module("click_stream_stalled", "1 while clicks are so overdue that learning waits for them.",
+            [](const ModuleSnapshot& module) { return module.model.clicks_are_stalled; });
+  by_module(
+      "click_delay_seconds", "The learned median time from a showing to its click.",
+      [](const ModuleSnapshot& module) { return ToSeconds(module.model.median_click_delay); });
   by_module("live_items", "Items that a module can show now.", [&](const ModuleSnapshot& module) {
     int64_t live = 0;
     for (const auto& tile : module.roster.tiles) {

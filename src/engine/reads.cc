@@ -66,7 +66,7 @@ std::vector<const Item*> BestItems(const Module& module, const State& state, Mic
   std::vector<std::pair<float, const Item*>> ranked;
   for (const auto& [key, row] : module.roster().rows()) {
     if (!module.roster().IsLive(row, now)) continue;
-    ranked.emplace_back(module.model().BeliefAbout(key).mean[0], state.items().Find(key));
+    ranked.emplace_back(module.model().BeliefAbout(key, now).mean, state.items().Find(key));
     Pace();
   }
   std::sort(ranked.begin(), ranked.end(), [](const auto& a, const auto& b) {
@@ -91,11 +91,11 @@ absl::Status Read(const v1::ListItemsRequest& request, v1::ListItemsResponse& re
 absl::Status Read(const v1::ListUsersRequest& request, v1::ListUsersResponse& response,
                   const State& state, Micros /*now*/) {
   LEDE_ASSIGN_OR_RETURN(Page page, Page::Start(request));
-  stored::History history;
-  state.readers().profiles().VisitAfter(std::string(page.last_id()), [&](absl::string_view id) {
+  state.readers().VisitUsersAfter(std::string(page.last_id()), [&](absl::string_view id) {
     v1::User user = state.readers().GetUser(id);
-    state.readers().GetHistory({.user_id = id}, history);
-    for (const ItemKey key : history.items()) {
+    Activity activity;
+    state.readers().GetActivity({.user_id = id}, activity);
+    for (const ItemKey key : activity.read()) {
       if (const Item* item = state.items().Find(key)) user.add_recent_item_ids(item->fields().id());
     }
     return page.Add(std::move(user), *response.mutable_users(),

@@ -20,10 +20,11 @@ struct Recommender::Visit {
 
   const v1::RecommendRequest* request = nullptr;
   const ModuleSnapshot* module = nullptr;
-  int factor_count = 0;
+  const v1::Config* config = nullptr;
   Micros now = 0;
 
-  stored::History history;
+  Activity activity;
+  bool has_activity = false;
   std::vector<ItemKey> excluded;
   Eligible eligible;
   ScoredCandidates candidates;
@@ -45,7 +46,7 @@ absl::Status Recommender::Recommend(const Snapshot& snapshot, const v1::Recommen
   thread_local Visit visit;
   visit.request = &request;
   visit.module = module->second.get();
-  visit.factor_count = snapshot.config->factor_count();
+  visit.config = snapshot.config.get();
   visit.now = client_clock_ && request.has_time() ? ToMicros(request.time()) : now;
 
   SelectEligible(visit, page);
@@ -65,9 +66,10 @@ void Recommender::SelectEligible(Visit& visit, const std::vector<ItemKey>* page)
   visit.excluded.clear();
   if (page) visit.excluded = *page;
   if (visit.module->settings->config.exclude_read() && !visit.request->no_personalization()) {
-    learner_.readers().GetHistory(visit.reader(), visit.history);
-    visit.excluded.insert(visit.excluded.end(), visit.history.items().begin(),
-                          visit.history.items().end());
+    if (learner_.readers().GetActivity(visit.reader(), visit.activity)) {
+      const std::span<const ItemKey> read = visit.activity.read();
+      visit.excluded.insert(visit.excluded.end(), read.begin(), read.end());
+    }
     for (const auto& id : visit.request->recent_item_ids()) visit.excluded.push_back(KeyOfItem(id));
   }
   visit.eligible.Select(visit.module->roster, *visit.request, visit.now, visit.excluded);
@@ -102,40 +104,69 @@ absl::Status Recommender::DecideOnce(Visit& visit) {
   return absl::OkStatus();
 }
 
+void Recommender::Score(Visit& visit) const {
+  const v1::RecommendRequest& request = *visit.request;
+  const ModuleSettings& settings = *visit.module->settings;
+  VisitFacts facts;
+  if (!request.no_personalization()) {
+    facts = {visit.reader(), &request.user_factors(), &request.attributes(), &request.features()};
+  }
+  stored::Context& context = *visit.record.mutable_decision()->mutable_context();
+  BuildContext(facts, learner_.readers(), settings, visit.config->factor_count(), context);
+  visit.candidates.Score(*visit.module, visit.eligible, context, request, visit.now);
+
+  visit.has_activity = false;
+  if (!settings.uses_history || request.no_personalization()) return;
+  visit.has_activity = learner_.readers().GetActivity(visit.reader(), visit.activity);
+  for (const std::string& id : request.recent_item_ids()) {
+    if (!std::exchange(visit.has_activity, true)) visit.activity = Activity();
+    visit.activity.NoteRead(KeyOfItem(id));
+  }
+  if (visit.has_activity) visit.candidates.Personalise(visit.activity);
+}
+
 void Recommender::Decide(Visit& visit) {
   const v1::RecommendRequest& request = *visit.request;
   const Policy& policy = *visit.module->policy;
-
-  VisitFacts facts;
-  if (!request.no_personalization()) {
-    facts = {request.user_id(), &request.user_factors(), &request.attributes(),
-             &request.features()};
-  }
-  stored::Context& context = *visit.record.mutable_decision()->mutable_context();
-  BuildContext(facts, learner_.readers(), *visit.module->settings, visit.factor_count, context);
   ScoredCandidates& candidates = visit.candidates;
-  candidates.Score(*visit.module, visit.eligible, context, request, visit.now);
+  Score(visit);
 
   // A dry run must not even use up a random number.
-  const uint64_t seed = request.dry_run() ? 0 : Random(seed_, draws_++).Next();
+  Random random(seed_, request.dry_run() ? 0 : draws_++);
+  const uint64_t seed = random.Next();
   const std::vector<uint32_t>& slate =
       request.dry_run() ? visit.chooser.ChooseWithoutExploring(policy, candidates, request.count())
                         : visit.chooser.Choose(policy, candidates, request.count(), seed);
   std::vector<double> probabilities;
   if (request.explain() && !request.dry_run()) {
-    probabilities = visit.chooser.Probabilities(policy, candidates, seed);
+    probabilities = visit.chooser.Probabilities(policy, candidates, slate, seed);
   }
 
   visit.items.clear();
   visit.reply.slots.clear();
+  std::string& standings = *visit.record.mutable_decision()->mutable_standings();
+  standings.clear();
+  const std::span<const float> mean = candidates.Mean();
   for (size_t slot = 0; slot < slate.size(); ++slot) {
-    const Item& item = visit.eligible.ItemAt(slate[slot]);
+    const uint32_t row = visit.eligible.RowAt(slate[slot]);
+    const Item& item = visit.module->roster.ItemAt(row);
     visit.items.push_back(&item);
     visit.reply.slots.push_back(
-        {item.key, static_cast<float>(Sigmoid(candidates.Mean()[slate[slot]])),
+        {item.key, Sigmoid(mean[slate[slot]]),
          probabilities.empty() ? 1 : static_cast<float>(probabilities[slot])});
+    if (visit.has_activity) standings += static_cast<char>(candidates.StandingAt(row).ToByte());
   }
-  if (!request.dry_run()) Record(visit);
+  if (request.dry_run()) return;
+  Record(visit);
+
+  const Position position = visit.reply.decision.position;
+  if (request.no_learning() || slate.empty() || position == kNowhere) return;
+  const double rate = ProbabilitiesPerSecond(*visit.config);
+  const double share = probabilities_.ShareAt(visit.now, rate);
+  if (random.Uniform() >= share) return;
+  probabilities_.Add({position, share, visit.module->policy, StoredCandidates::CopyOf(candidates),
+                      slate, seed, visit.now},
+                     rate);
 }
 
 void Recommender::Record(Visit& visit) {

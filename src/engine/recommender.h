@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "engine/probability_log.h"
 #include "engine/reply_cache.h"
 #include "learn/learner.h"
 
@@ -19,12 +20,18 @@ class Recommender {
   };
 
   Recommender(Learner& learner, bool client_clock, uint64_t seed)
-      : learner_(learner), client_clock_(client_clock), seed_(seed) {}
+      : learner_(learner),
+        client_clock_(client_clock),
+        seed_(seed),
+        probabilities_(!client_clock) {}
 
   // `now` is the time unless a client's clock gives one. If there is a `page`, the items on it are
   // left out, and those of this response are added.
   absl::Status Recommend(const Snapshot& snapshot, const v1::RecommendRequest& request, Micros now,
                          std::vector<ItemKey>* page, v1::RecommendResponse& response);
+
+  // Queues the probabilities that decisions so far are owed. One thread at a time.
+  void JournalProbabilities() { probabilities_.Flush(learner_.decisions()); }
 
   const Counters& counters() const { return counters_; }
   int64_t request_ids_dropped_early() const { return replies_.dropped_early(); }
@@ -34,6 +41,7 @@ class Recommender {
 
   void SelectEligible(Visit& visit, const std::vector<ItemKey>* page) const;
   absl::Status DecideOnce(Visit& visit);
+  void Score(Visit& visit) const;
   void Decide(Visit& visit);
   void Record(Visit& visit);
   void Respond(const Visit& visit, v1::RecommendResponse& response) const;
@@ -43,6 +51,7 @@ class Recommender {
   const uint64_t seed_;
   std::atomic<uint64_t> draws_ = 0;
   ReplyCache replies_;
+  ProbabilityLog probabilities_;
   Counters counters_;
 };
 

@@ -11,77 +11,114 @@ void ScoredCandidates::Score(const ModuleSnapshot& module, const Eligible& eligi
   eligible_ = &eligible;
   request_ = &request;
   now_ = now;
-  for (auto* column : {&impressions_, &clicks_, &seconds_left_, &caller_order_}) column->clear();
-  if (mean_.size() < size() + kTileRows) {
-    mean_.resize(size() + kTileRows);
-    variance_.resize(size() + kTileRows);
-  }
+  for (Column& column : columns_) column.is_ready = false;
 
-  module.feature_space.Encode(context, features_);
-  size_t scored = 0;
+  module.model.feature_space.Encode(context, features_);
+  prospects = module.model.prospects;
+  prospects.feature_count = features_.last - features_.first;
+  float* mean = Room(kMean);
+  float* variance = Room(kVariance);
   for (size_t i = 0; i < eligible.masks().size(); ++i) {
-    RowMask rows = eligible.masks()[i];
-    if (rows == 0) continue;
+    if (eligible.masks()[i] == 0) continue;
     const WeightTile& tile = *module.weights[i];
-    float* mean = &mean_[scored];
-    float* variance = &variance_[scored];
-    ScoreTile(tile.intercept_mean, tile.intercept_variance, tile.weights.data() + features_.first,
-              features_.values.data() + features_.first, features_.last - features_.first, mean,
-              variance);
-    // Closes the gaps. The rows before the first gap are in place already.
-    size_t kept = std::countr_one(rows);
-    for (rows &= rows + 1; rows != 0; rows &= rows - 1, ++kept) {
-      mean[kept] = mean[std::countr_zero(rows)];
-      variance[kept] = variance[std::countr_zero(rows)];
-    }
-    scored += kept;
+    ScoreTile(tile.base_mean, tile.base_variance, tile.weights.data() + features_.first,
+              features_.values.data() + features_.first, prospects.feature_count,
+              mean + i * kTileRows, variance + i * kTileRows);
   }
 }
 
-template <typename Value>
-std::span<const float> ScoredCandidates::Column(std::vector<float>& column, const Value& value) {
-  if (!column.empty()) return column;
-  for (size_t tile = 0; tile < eligible_->masks().size(); ++tile) {
-    for (RowMask rows = eligible_->masks()[tile]; rows != 0; rows &= rows - 1) {
-      column.push_back(static_cast<float>(value(tile, std::countr_zero(rows))));
-    }
+void ScoredCandidates::Personalise(const Activity& activity) {
+  const Effects& effects = module_->model.effects;
+  const Roster& roster = module_->roster;
+  float* mean = Room(kMean);
+  standings_.assign(roster.tiles.size() * kTileRows, 0);
+  const auto add = [&](auto item, Standing standing, uint8_t level) {
+    const auto row = roster.rows->find(item);
+    if (row == roster.rows->end()) return;
+    standings_[row->second] |= standing.ToByte();
+    mean[row->second] += effects[level];
+  };
+  activity.VisitShown(Activity::kShownItems, [&](ShortKey item, int shown) {
+    add(item, {.shown = shown}, LevelOf(kShown, shown));
+  });
+  for (const ItemKey item : activity.read()) add(item, {.read = true}, LevelOf(kReadBefore, 1));
+
+  tastes_.fill(0);
+  std::array<LabelBonus, Activity::kThemes> bonuses;
+  size_t count = 0;
+  activity.VisitTastes([&](Theme theme, int taste) {
+    tastes_[theme] = static_cast<int8_t>(taste);
+    bonuses[count++] = {theme, effects[TasteLevel(taste)]};
+  });
+  for (size_t i = 0; count > 0 && i < roster.tiles.size(); ++i) {
+    if (eligible_->masks()[i] == 0) continue;
+    AddByLabel(roster.tiles[i]->themes, bonuses.data(), count, mean + i * kTileRows);
   }
-  return column;
 }
 
+Standing ScoredCandidates::StandingAt(uint32_t row) const {
+  Standing standing = Standing::FromByte(standings_[row]);
+  standing.taste = tastes_[module_->roster.tiles[row / kTileRows]->themes.rows[row % kTileRows]];
+  return standing;
+}
+
+float* ScoredCandidates::Room(Name name) {
+  std::vector<float>& values = columns_[name].values;
+  const size_t rows = eligible_->masks().size() * kTileRows;
+  if (values.size() < rows) values.resize(rows);
+  return values.data();
+}
+
+template <typename RowsOf>
+std::span<const float> ScoredCandidates::Gather(Name name, const RowsOf& rows_of) {
+  if (!std::exchange(columns_[name].is_ready, true)) {
+    sources_.resize(eligible_->masks().size());
+    for (size_t tile = 0; tile < sources_.size(); ++tile) sources_[tile] = rows_of(tile);
+    KeepRows(sources_.data(), eligible_->masks().data(), sources_.size(), Room(name));
+  }
+  return {columns_[name].values.data(), size()};
+}
+
+std::span<const float> ScoredCandidates::Gather(Name name, TileColumn<float> WeightTile::*column) {
+  return Gather(name, [&](size_t tile) { return ((*module_->weights[tile]).*column).rows; });
+}
+
+std::span<const float> ScoredCandidates::CloseGaps(Name name) {
+  columns_[name].is_ready |= eligible_->has_no_gaps();
+  return Gather(name, [&](size_t tile) { return &columns_[name].values[tile * kTileRows]; });
+}
+
+std::span<const float> ScoredCandidates::Mean() { return CloseGaps(kMean); }
+std::span<const float> ScoredCandidates::Variance() { return CloseGaps(kVariance); }
+
+std::span<const float> ScoredCandidates::BaseVariance() {
+  return Gather(kBaseVariance, &WeightTile::base_variance);
+}
 std::span<const float> ScoredCandidates::Impressions() {
-  return Column(impressions_, [&](size_t tile, size_t row) {
-    return module_->weights[tile]->impressions.rows[row];
-  });
+  return Gather(kImpressions, &WeightTile::impressions);
 }
-
-std::span<const float> ScoredCandidates::Clicks() {
-  return Column(clicks_,
-                [&](size_t tile, size_t row) { return module_->weights[tile]->clicks.rows[row]; });
-}
-
+std::span<const float> ScoredCandidates::Clicks() { return Gather(kClicks, &WeightTile::clicks); }
 std::span<const float> ScoredCandidates::SecondsLeft() {
-  return Column(seconds_left_, [&](size_t tile, size_t row) {
-    return ToSeconds(module_->roster.tiles[tile]->live_until[row] - now_);
-  });
+  return Gather(kSecondsLeft, &WeightTile::seconds_left);
+}
+std::span<const float> ScoredCandidates::LifeLeft() {
+  return Gather(kLifeLeft, &WeightTile::life_left);
 }
 
 std::span<const float> ScoredCandidates::CallerOrder() {
+  const std::span<float> order(Room(kCallerOrder), size());
+  if (std::exchange(columns_[kCallerOrder].is_ready, true)) return order;
   const auto& ids = request_->candidate_ids();
-  if (ids.empty()) {
-    return Column(caller_order_, [&](size_t tile, size_t row) {
-      return ToSeconds(now_ - module_->roster.tiles[tile]->items[row]->birth_time());
-    });
+  for (size_t i = 0; ids.empty() && i < size(); ++i) {
+    order[i] = static_cast<float>(ToSeconds(now_ - eligible_->ItemAt(i).birth_time()));
   }
-  if (!caller_order_.empty()) return caller_order_;
-  caller_order_.resize(size());
   // Backwards, so that an id given twice keeps its first place.
   for (int place = ids.size() - 1; place >= 0; --place) {
     if (const auto candidate = eligible_->CandidateOf(KeyOfItem(ids[place]))) {
-      caller_order_[*candidate] = static_cast<float>(place);
+      order[*candidate] = static_cast<float>(place);
     }
   }
-  return caller_order_;
+  return order;
 }
 
 }  // namespace lede

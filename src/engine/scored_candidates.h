@@ -16,30 +16,57 @@ class ScoredCandidates final : public Candidates {
   void Score(const ModuleSnapshot& module, const Eligible& eligible, const stored::Context& context,
              const v1::RecommendRequest& request, Micros now);
 
+  // Adds the effects of the reader's past. Call it before any column is read.
+  void Personalise(const Activity& activity);
+  // As of the last Personalise.
+  Standing StandingAt(uint32_t row) const;
+
   size_t size() const override { return eligible_->size(); }
-  std::span<const float> Mean() override { return {mean_.data(), size()}; }
-  std::span<const float> Variance() override { return {variance_.data(), size()}; }
+  std::span<const float> Mean() override;
+  std::span<const float> Variance() override;
+  std::span<const float> BaseVariance() override;
   std::span<const float> Impressions() override;
   std::span<const float> Clicks() override;
   std::span<const float> SecondsLeft() override;
+  std::span<const float> LifeLeft() override;
   std::span<const float> CallerOrder() override;
 
  private:
-  // Fills an empty column with value(tile, row) for each candidate.
-  template <typename Value>
-  std::span<const float> Column(std::vector<float>& column, const Value& value);
+  // A value for each candidate, once it is ready.
+  struct Column {
+    std::vector<float> values;
+    bool is_ready = false;
+  };
+  enum Name : uint8_t {
+    kMean,
+    kVariance,
+    kBaseVariance,
+    kImpressions,
+    kClicks,
+    kSecondsLeft,
+    kLifeLeft,
+    kCallerOrder,
+    kColumnCount
+  };
+
+  float* Room(Name name);
+  // Readies a column from rows_of(tile), which points to a value for each row.
+  template <typename RowsOf>
+  std::span<const float> Gather(Name name, const RowsOf& rows_of);
+  std::span<const float> Gather(Name name, TileColumn<float> WeightTile::*column);
+  std::span<const float> CloseGaps(Name name);
 
   const ModuleSnapshot* module_ = nullptr;
   const Eligible* eligible_ = nullptr;
   const v1::RecommendRequest* request_ = nullptr;
   Micros now_ = 0;
   Features features_;
-  std::vector<float> mean_;
-  std::vector<float> variance_;
-  std::vector<float> impressions_;
-  std::vector<float> clicks_;
-  std::vector<float> seconds_left_;
-  std::vector<float> caller_order_;
+  // Until they are ready, the mean and the variance have a value for each row.
+  std::array<Column, kColumnCount> columns_;
+  std::vector<const float*> sources_;
+  // The reader's standing, without the taste, by row; and their taste by theme.
+  std::vector<uint8_t> standings_;
+  std::array<int8_t, 256> tastes_ = {};
 };
 
 }  // namespace lede

@@ -53,7 +53,9 @@ absl::StatusOr<Run> PlayWorld(const Scenario& scenario, uint64_t seed, const std
 }
 
 absl::StatusOr<Run> PlayWorld(const Scenario& scenario, uint64_t seed, const v1::Config& config) {
-  const v1::Config fitted = FitConfig(config, scenario.world);
+  v1::Config fitted = FitConfig(config, scenario.world);
+  // Nothing reads them, and they would take most of the time.
+  fitted.mutable_journal()->set_probabilities_per_second(0);
   const std::unique_ptr<Store> store = NewMemoryStore();
   LEDE_ASSIGN_OR_RETURN(const std::unique_ptr<Engine> engine,
                         Engine::Open(fitted, *store, {.client_clock = true, .seed = seed}));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <span>
 
 // Highway compiles this file once for each SIMD level.
 #undef HWY_TARGET_INCLUDE
@@ -57,6 +58,50 @@ void ScoreTile(const TileColumn<float>& base_mean, const TileColumn<float>& base
   }
 }
 
+void AddByLabel(const TileColumn<uint32_t>& labels, const LabelBonus* bonuses, size_t count,
+                float* values) {
+  const Floats floats;
+  const size_t lanes = hn::Lanes(floats);
+  constexpr size_t kWays = 4;
+  for (size_t row = 0; row < kTileRows; row += kWays * lanes) {
+    Vector added[kWays] = {hn::Zero(floats), hn::Zero(floats), hn::Zero(floats), hn::Zero(floats)};
+    for (const auto [label, bonus] : std::span(bonuses, count)) {
+#pragma GCC unroll 4
+      for (size_t way = 0; way < kWays; ++way) {
+        const auto own = hn::Load(Words(), labels.rows + row + way * lanes);
+        added[way] = hn::IfThenElse(hn::RebindMask(floats, hn::Eq(own, hn::Set(Words(), label))),
+                                    hn::Set(floats, bonus), added[way]);
+      }
+    }
+#pragma GCC unroll 4
+    for (size_t way = 0; way < kWays; ++way) {
+      float* place = values + row + way * lanes;
+      hn::StoreU(hn::Add(hn::LoadU(floats, place), added[way]), floats, place);
+    }
+  }
+}
+
+void KeepRows(const float* const* tiles, const uint64_t* masks, size_t tile_count, float* kept) {
+  const Floats floats;
+  const size_t lanes = hn::Lanes(floats);
+  for (size_t tile = 0; tile < tile_count; ++tile) {
+    const uint64_t mask = masks[tile];
+    const float* rows = tiles[tile];
+    for (size_t row = 0; mask != 0 && row < kTileRows; row += lanes) {
+      Vector values = hn::LoadU(floats, rows + row);
+      if (mask == ~uint64_t{0}) {
+        hn::StoreU(values, floats, kept);
+        kept += lanes;
+        continue;
+      }
+      const uint64_t bits = mask >> row;
+      const auto selected = hn::LoadMaskBits(floats, reinterpret_cast<const uint8_t*>(&bits));
+      hn::StoreU(hn::Compress(values, selected), floats, kept);
+      kept += hn::CountTrue(floats, selected);
+    }
+  }
+}
+
 // Calls step(tag, i) for whole vectors, then for each element left over.
 template <typename Step>
 HWY_INLINE void ForEachVector(size_t size, const Step& step) {
@@ -66,13 +111,68 @@ HWY_INLINE void ForEachVector(size_t size, const Step& step) {
   for (; i < size; ++i) step(Float(), i);
 }
 
-void AddDeviations(const float* mean, const float* variance, const float* noise_a,
-                   const float* noise_b, float shift, float scale, size_t size, float* scores) {
-  ForEachVector(size, [=](auto tag, size_t i) HWY_ATTR {
-    const auto noise = hn::Add(hn::LoadU(tag, noise_a + i), hn::LoadU(tag, noise_b + i));
-    const auto deviations = hn::MulAdd(noise, hn::Set(tag, scale), hn::Set(tag, shift));
-    const auto deviation = hn::Sqrt(hn::LoadU(tag, variance + i));
+// The same for a step that may be done twice, which lets a last vector overlap the one before.
+template <typename Step>
+HWY_INLINE void CoverWithVectors(size_t size, const Step& step) {
+  const size_t lanes = hn::Lanes(Floats());
+  if (size < lanes) return ForEachVector(size, step);
+  for (size_t i = 0; i < size; i += lanes) step(Floats(), std::min(i, size - lanes));
+}
+
+void MultiplyMatrix(const float* matrix, const float* vector, size_t rows, size_t columns,
+                    float* product) {
+  CoverWithVectors(rows, [=](auto tag, size_t row) HWY_ATTR {
+    auto sum = hn::Zero(tag);
+    for (size_t column = 0; column < columns; ++column) {
+      sum = hn::MulAdd(hn::LoadU(tag, matrix + column * rows + row), hn::Set(tag, vector[column]),
+                       sum);
+    }
+    hn::StoreU(sum, tag, product + row);
+  });
+}
+
+// Several times faster than the exact root.
+template <typename Tag>
+HWY_INLINE auto Root(Tag tag, hn::Vec<Tag> value) {
+  return hn::Mul(value, hn::ApproximateReciprocalSqrt(hn::Add(value, hn::Set(tag, 1e-30F))));
+}
+
+template <typename Tag>
+HWY_INLINE auto LoadNoise(Tag tag, Noise noise, size_t i) {
+  return hn::Add(hn::LoadU(tag, noise.a + i), hn::LoadU(tag, noise.b + i));
+}
+
+void AddDeviations(const float* mean, const float* variance, Noise noise, float shift, float scale,
+                   size_t size, float* scores) {
+  CoverWithVectors(size, [=](auto tag, size_t i) HWY_ATTR {
+    const auto deviations =
+        hn::MulAdd(LoadNoise(tag, noise, i), hn::Set(tag, scale), hn::Set(tag, shift));
+    const auto deviation = Root(tag, hn::LoadU(tag, variance + i));
     hn::StoreU(hn::MulAdd(deviation, deviations, hn::LoadU(tag, mean + i)), tag, scores + i);
+  });
+}
+
+void AddOptimism(const Outlook& outlook, Noise noise, const Optimism& optimism, size_t size,
+                 float* scores) {
+  CoverWithVectors(size, [=](auto tag, size_t i) HWY_ATTR {
+    const hn::RebindToSigned<decltype(tag)> integers;
+    const auto one = hn::Set(tag, 1);
+    const auto base_variance = hn::LoadU(tag, outlook.base_variance + i);
+    const auto life = hn::LoadU(tag, outlook.life_left + i);
+    const auto growth = hn::MulAdd(hn::Mul(hn::LoadU(tag, outlook.seconds_left + i), base_variance),
+                                   hn::Set(tag, optimism.information_per_second), one);
+    // A float's bits are close enough to its logarithm.
+    const auto gain = hn::Mul(
+        hn::ConvertTo(tag, hn::Sub(hn::BitCast(integers, growth), hn::BitCast(integers, one))),
+        hn::Set(tag, 0.693147F / (1 << 23)));
+    const auto deviations =
+        hn::MulAdd(Root(tag, gain), hn::Set(tag, optimism.on_deviation),
+                   hn::Mul(LoadNoise(tag, noise, i), hn::Set(tag, optimism.on_noise)));
+    const auto base =
+        hn::MulAdd(Root(tag, hn::Mul(life, base_variance)),
+                   hn::Set(tag, optimism.on_base_deviation), hn::LoadU(tag, outlook.mean + i));
+    const auto deviation = Root(tag, hn::Mul(life, hn::LoadU(tag, outlook.variance + i)));
+    hn::StoreU(hn::MulAdd(deviation, deviations, base), tag, scores + i);
   });
 }
 
@@ -131,7 +231,11 @@ HWY_AFTER_NAMESPACE();
 namespace lede {
 
 HWY_EXPORT(ScoreTile);
+HWY_EXPORT(AddByLabel);
+HWY_EXPORT(KeepRows);
+HWY_EXPORT(MultiplyMatrix);
 HWY_EXPORT(AddDeviations);
+HWY_EXPORT(AddOptimism);
 HWY_EXPORT(Shortlist);
 
 void ScoreTile(const TileColumn<float>& base_mean, const TileColumn<float>& base_variance,
@@ -141,9 +245,28 @@ void ScoreTile(const TileColumn<float>& base_mean, const TileColumn<float>& base
   (base_mean, base_variance, weights, features, feature_count, mean, variance);
 }
 
-void AddDeviations(const float* mean, const float* variance, const float* noise_a,
-                   const float* noise_b, float shift, float scale, size_t size, float* scores) {
-  HWY_DYNAMIC_DISPATCH(AddDeviations)(mean, variance, noise_a, noise_b, shift, scale, size, scores);
+void AddByLabel(const TileColumn<uint32_t>& labels, const LabelBonus* bonuses, size_t count,
+                float* values) {
+  HWY_DYNAMIC_DISPATCH(AddByLabel)(labels, bonuses, count, values);
+}
+
+void KeepRows(const float* const* tiles, const uint64_t* masks, size_t tile_count, float* kept) {
+  HWY_DYNAMIC_DISPATCH(KeepRows)(tiles, masks, tile_count, kept);
+}
+
+void MultiplyMatrix(const float* matrix, const float* vector, size_t rows, size_t columns,
+                    float* product) {
+  HWY_DYNAMIC_DISPATCH(MultiplyMatrix)(matrix, vector, rows, columns, product);
+}
+
+void AddDeviations(const float* mean, const float* variance, Noise noise, float shift, float scale,
+                   size_t size, float* scores) {
+  HWY_DYNAMIC_DISPATCH(AddDeviations)(mean, variance, noise, shift, scale, size, scores);
+}
+
+void AddOptimism(const Outlook& outlook, Noise noise, const Optimism& optimism, size_t size,
+                 float* scores) {
+  HWY_DYNAMIC_DISPATCH(AddOptimism)(outlook, noise, optimism, size, scores);
 }
 
 size_t Shortlist(const float* scores, size_t size, size_t count, uint32_t* indexes) {

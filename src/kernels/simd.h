@@ -32,9 +32,50 @@ void ScoreTile(const TileColumn<float>& base_mean, const TileColumn<float>& base
                const TileColumn<uint32_t>* weights, const float* features, size_t feature_count,
                float* mean, float* variance);
 
-// scores[i] = mean[i] + sqrt(variance[i]) * (shift + scale * (noise_a[i] + noise_b[i]))
-void AddDeviations(const float* mean, const float* variance, const float* noise_a,
-                   const float* noise_b, float shift, float scale, size_t size, float* scores);
+// For each row whose label is that of a bonus, adds the bonus to `values`.
+struct LabelBonus {
+  uint32_t label;
+  float bonus;
+};
+void AddByLabel(const TileColumn<uint32_t>& labels, const LabelBonus* bonuses, size_t count,
+                float* values);
+
+// Writes, one after another, the rows of each tile that its mask selects. `kept` has room for all
+// the rows, and may be where they are.
+void KeepRows(const float* const* tiles, const uint64_t* masks, size_t tile_count, float* kept);
+
+// product = matrix * vector, for a matrix that is stored column by column.
+void MultiplyMatrix(const float* matrix, const float* vector, size_t rows, size_t columns,
+                    float* product);
+
+// The noise for entry i is a[i] + b[i].
+struct Noise {
+  const float* a;
+  const float* b;
+};
+
+// score = mean + sqrt(variance) * (shift + scale * noise). Here and below, roots are within 0.1%.
+void AddDeviations(const float* mean, const float* variance, Noise noise, float shift, float scale,
+                   size_t size, float* scores);
+
+// score = mean + sqrt(life_left) * (sqrt(variance) * (on_noise * noise + on_deviation * sqrt(gain))
+//                                   + on_base_deviation * sqrt(base_variance))
+// where gain is ln(1 + information_per_second * seconds_left * base_variance), to within 0.06.
+struct Outlook {
+  const float* mean;
+  const float* variance;
+  const float* base_variance;
+  const float* seconds_left;
+  const float* life_left;
+};
+struct Optimism {
+  float information_per_second;
+  float on_noise;
+  float on_deviation;
+  float on_base_deviation;
+};
+void AddOptimism(const Outlook& outlook, Noise noise, const Optimism& optimism, size_t size,
+                 float* scores);
 
 // Writes, in ascending order, indexes that include those of the `count` highest scores and few
 // others. Returns how many. `indexes` has room for `size`.

@@ -20,8 +20,7 @@ enum Row : char {
   kItemRow = 'i',
   kModuleRow = 'm',
   kLedgerRow = 'n',
-  kProfileRow = 'u',
-  kHistoryRow = 'v',
+  kReaderRow = 'r',
 };
 
 std::string KeyOf(Row row, absl::string_view name = {}) {
@@ -33,10 +32,6 @@ absl::StatusOr<Message> Parse(absl::string_view bytes) {
   Message message;
   if (message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return message;
   return absl::DataLossError(absl::StrCat("a stored ", message.GetTypeName(), " is damaged"));
-}
-
-PackedTable& TableOf(char row, ReaderTable& readers) {
-  return row == kProfileRow ? readers.profiles() : readers.histories();
 }
 
 }  // namespace
@@ -70,6 +65,7 @@ absl::StatusOr<stored::Progress> Checkpointer::Load() {
         return LoadRow(key, value, progress);
       }));
   state_.clock_ = progress.clock();
+  state_.readers_.set_step(progress.reader_step());
   state_.Configure(progress.config());
   return progress;
 }
@@ -88,7 +84,8 @@ absl::Status Checkpointer::LoadRow(absl::string_view key, absl::string_view valu
     LEDE_ASSIGN_OR_RETURN(const auto ledger, Parse<stored::Ledger>(value));
     state_.modules_.at(ledger.module()).model().Restore(ledger);
   } else {
-    TableOf(key[0], state_.readers_).Restore(key.substr(1), value);
+    LEDE_ASSIGN_OR_RETURN(auto reader, Parse<stored::Reader>(value));
+    state_.readers_.Restore(key.substr(1), std::move(reader));
   }
   return absl::OkStatus();
 }
@@ -97,6 +94,7 @@ void Checkpointer::Begin(Journal& journal) {
   stored::Progress progress;
   progress.set_next_group(journal.next_group());
   progress.set_clock(state_.clock());
+  progress.set_reader_step(state_.readers_.step());
   *progress.mutable_config() = state_.config();
   *progress.mutable_journal() = journal.Cut(state_.clock(), state_.retention());
   capture_.Put(kTable, KeyOf(kProgressRow), progress.SerializeAsString());
@@ -115,24 +113,14 @@ void Checkpointer::Begin(Journal& journal) {
     });
     capture_.Put(kTable, KeyOf(kModuleRow, name), saved.SerializeAsString());
   }
-  for (const Row row : {kProfileRow, kHistoryRow}) {
-    for (const std::string& key : TableOf(row, state_.readers_).TakeUnsaved()) {
-      unsaved_readers_.push_back(KeyOf(row, key));
-      Pace();
-    }
-  }
+  unsaved_readers_ = state_.readers_.TakeUnsaved();
 }
 
 absl::Status Checkpointer::Step(size_t readers) {
   while (slice_.changes.size() < readers && !unsaved_readers_.empty()) {
-    std::string key = std::move(unsaved_readers_.back());
+    const std::string& key = unsaved_readers_.back();
+    slice_.changes.push_back({kTable, KeyOf(kReaderRow, key), state_.readers_.Save(key)});
     unsaved_readers_.pop_back();
-    std::string bytes;
-    if (TableOf(key[0], state_.readers_).MarkSaved(absl::string_view(key).substr(1), bytes)) {
-      slice_.Put(kTable, std::move(key), std::move(bytes));
-    } else {
-      slice_.Delete(kTable, std::move(key));
-    }
     Pace();
   }
   LEDE_RETURN_IF_ERROR(store_.Write(slice_, /*sync=*/false));

@@ -40,7 +40,7 @@ class Checkpointer {
   State& state_;
   Store::Batch capture_;
   Store::Batch slice_;
-  // Their keys in the checkpoint.
+
   std::vector<std::string> unsaved_readers_;
 };
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
+
 namespace lede {
 namespace {
 
@@ -23,24 +25,40 @@ void VisitByName(const Map* over, const Map* under, const Visit& visit) {
   for (const auto* entry : entries) visit(entry->first, entry->second);
 }
 
+// Each level's value becomes its whole path, so that two regions' Springfields stay apart. A level
+// below a missing one is dropped.
+void AddSegments(const Strings& levels, const Attributes* over, const Attributes& under,
+                 stored::Context& context) {
+  std::string path;
+  for (const std::string& name : levels) {
+    const Attributes& source = over && over->contains(name) ? *over : under;
+    if (!source.contains(name)) return;
+    absl::StrAppend(&path, "/", source.at(name));
+    context.add_attribute_names(name);
+    context.add_attribute_values(path);
+  }
+}
+
 }  // namespace
 
 void BuildContext(const VisitFacts& facts, const ReaderTable& readers, const ModuleSettings& module,
                   int factor_count, stored::Context& context) {
+  const Strings& segments = module.config.model().segments();
   context.Clear();
-  if (!module.uses_factors && !module.uses_named_features) return;
-  thread_local stored::Profile profile;
-  if (facts.user_id.empty()) {
-    profile.Clear();
-  } else {
-    readers.GetProfile(facts.user_id, profile);
+  if (!module.uses_factors && !module.uses_named_features && segments.empty()) return;
+  thread_local stored::Reader profile;
+  readers.GetProfile(facts.reader, profile);
+  if (module.uses_factors) {
+    const bool overrides = facts.factors && !facts.factors->empty();
+    const auto& factors = overrides ? *facts.factors : profile.factors();
+    if (factors.size() == factor_count) *context.mutable_factors() = factors;
+    if (profile.has_shift() && !overrides) *context.mutable_shift() = profile.shift();
   }
-  const auto& factors =
-      facts.factors && !facts.factors->empty() ? *facts.factors : profile.factors();
-  if (module.uses_factors && factors.size() == factor_count) *context.mutable_factors() = factors;
+  AddSegments(segments, facts.attributes, profile.attributes(), context);
   if (!module.uses_named_features) return;
   VisitByName(facts.attributes, &profile.attributes(),
               [&](const std::string& name, const std::string& value) {
+                if (std::find(segments.begin(), segments.end(), name) != segments.end()) return;
                 context.add_attribute_names(name);
                 context.add_attribute_values(value);
               });

@@ -8,7 +8,7 @@ namespace lede {
 
 // What a call says of its reader. Null stands for nothing.
 struct VisitFacts {
-  absl::string_view user_id;
+  ReaderId reader;
   const google::protobuf::RepeatedField<float>* factors = nullptr;
   const Attributes* attributes = nullptr;
   const google::protobuf::Map<std::string, double>* features = nullptr;

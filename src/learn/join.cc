@@ -96,6 +96,7 @@ absl::Status Join::Admit(const v1::FeedbackRequest& request, v1::FeedbackRespons
     accepted.set_type(event.type());
     accepted.set_item(KeyOfItem(event.item_id()));
     accepted.set_time(std::min(time, now_));
+    accepted.set_timed_on_arrival(!event.has_time());
     accepted.set_value(event.value());
     accepted.set_no_learning(event.no_learning());
     Result result = event.decision_id().empty() ? AdmitOnItsOwn(event, std::move(accepted))
@@ -163,16 +164,7 @@ Join::Result Join::AdmitOnDecision(const v1::Event& event, stored::Event accepte
                                                    " s after its decision: see click_window"));
   }
 
-  stored::Events& events = EventsOfDecision();
-  if (is_click && decision.awaits_impressions()) {
-    stored::Event impression = accepted;
-    impression.set_type(std::string(kImpression));
-    if (IsNews(*marks, impression)) {
-      Mark(*marks, impression, event);
-      *events.add_events() = std::move(impression);
-    }
-  }
-  if (!decision.no_personalization() && !accepted.no_learning() && !is_impression) {
+  if (!decision.no_personalization() && !accepted.no_learning()) {
     // A cached page's readers are not the one who happened to fill the cache.
     const auto pick = [&](const std::string& asked_for, const std::string& reported) {
       return decision.cacheable() || asked_for.empty() ? reported : asked_for;
@@ -180,9 +172,31 @@ Join::Result Join::AdmitOnDecision(const v1::Event& event, stored::Event accepte
     accepted.set_user_id(pick(decision.user_id(), event.user_id()));
     accepted.set_session_id(pick(decision.session_id(), event.session_id()));
   }
-  Mark(*marks, accepted, event);
-  *events.add_events() = std::move(accepted);
+  if (is_impression || is_click) NoteShowing(*marks, accepted);
+  if (!is_impression || accepted.no_learning()) Mark(*marks, accepted, event);
+  if (!is_impression) *EventsOfDecision().add_events() = std::move(accepted);
   return Outcome(EventResult::ACCEPTED);
+}
+
+// Gives an impression or a click the time and standing of its showing, and counts that showing if
+// it was awaited and this is the first word of it.
+void Join::NoteShowing(MarkBook::Entry& marks, stored::Event& event) {
+  const stored::Decision& decision = decision_.decision();
+  event.set_shown_time(decision_.time());
+  if (event.slot() < decision.standings().size()) {
+    event.set_standing(static_cast<uint8_t>(decision.standings()[event.slot()]));
+  }
+  if (!decision.awaits_impressions()) return;
+  stored::Event impression = event;
+  impression.set_type(std::string(kImpression));
+  const std::optional<double> known = marks.Find(CodeOf(impression));
+  const Micros wait =
+      known ? static_cast<Micros>(*known) : std::max<Micros>(event.time() - decision_.time(), 0);
+  event.set_shown_time(decision_.time() + wait);
+  if (known) return;
+  marks.Set(CodeOf(impression), static_cast<double>(wait));
+  impression.set_shown_time(event.shown_time());
+  *EventsOfDecision().add_events() = std::move(impression);
 }
 
 Join::Result Join::AdmitOnItsOwn(const v1::Event& event, stored::Event accepted) {
@@ -212,9 +226,10 @@ Join::Result Join::AdmitOnItsOwn(const v1::Event& event, stored::Event accepted)
     accepted.set_session_id(event.session_id());
     events.set_module(event.module());
     if (module) {
-      BuildContext({.user_id = event.user_id(), .attributes = &event.attributes()},
-                   state_.readers(), module->settings(), state_.config().factor_count(),
-                   *events.mutable_context());
+      BuildContext(
+          {.reader = {event.user_id(), event.session_id()}, .attributes = &event.attributes()},
+          state_.readers(), module->settings(), state_.config().factor_count(),
+          *events.mutable_context());
     }
   }
   *events.add_events() = std::move(accepted);
@@ -252,7 +267,7 @@ stored::Events& Join::EventsOfDecision() {
     stored::Events& events = *record_.mutable_events();
     events.set_module(decision_.decision().module());
     events.set_decision(decision_position_);
-    events.set_decision_time(decision_.time());
+
     *events.mutable_context() = decision_.decision().context();
   }
   return *record_.mutable_events();

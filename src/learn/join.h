@@ -37,6 +37,7 @@ class Join {
   Result AdmitOnDecision(const v1::Event& event, stored::Event accepted);
   Result AdmitOnItsOwn(const v1::Event& event, stored::Event accepted);
   absl::StatusOr<bool> ReadDecision(DecisionRef reference);
+  void NoteShowing(MarkBook::Entry& marks, stored::Event& event);
   void NoteReuse(const stored::Decision& decision);
   // Where events on the decision just read go.
   stored::Events& EventsOfDecision();

@@ -181,8 +181,8 @@ void Learner::Publish() {
   gauges_.join = join_->counters();
   gauges_.retained_bytes = journal_->retained_bytes();
   gauges_.items = state_.items().size();
-  gauges_.users = state_.readers().profiles().size();
-  gauges_.histories = state_.readers().histories().size();
+  gauges_.users = state_.readers().user_count();
+  gauges_.histories = state_.readers().activity_count();
   // Declared before the lock, so that the old snapshot is freed outside it.
   std::shared_ptr<const Snapshot> snapshot = state_.Publish();
   const std::lock_guard lock(published_mutex_);

@@ -1,5 +1,6 @@
 #include "learn/module.h"
 
+#include "base/checks.h"
 #include "base/pace.h"
 
 namespace lede {
@@ -26,41 +27,64 @@ void Module::Serve(const v1::ModuleConfig& config, std::shared_ptr<const Policy>
 }
 
 void Module::StopServing() {
-  for (const auto& [item, row] : roster_.rows()) model_->SetLive(item, false);
+  for (const auto& [item, row] : roster_.rows()) model_->Retire(item);
   is_served_ = false;
   roster_ = RosterEditor();
-  newly_listed_.clear();
   weights_.clear();
 }
 
 void Module::UpdateItem(const ItemPtr& item, Micros now) {
   if (!is_served_) return;
   const bool was_listed = rows().contains(item->key);
-  const bool is_listed = roster_.Update(item, now);
-  if (is_listed != was_listed) model_->SetLive(item->key, is_listed);
-  if (is_listed && !was_listed) newly_listed_.push_back(item->key);
+  if (roster_.Update(item, now)) {
+    model_->SetLive(*item, now);
+  } else if (was_listed) {
+    model_->Retire(item->key);
+  }
   Pace();
 }
 
-void Module::Learn(const stored::Decision& decision, Micros now, Micros age) {
+void Module::Learn(const stored::Decision& decision, Micros time, Micros now,
+                   ReaderTable& readers) {
   if (decision.no_learning() || decision.awaits_impressions()) return;
-  model_->BeginVisit(decision.context(), now, age);
+  const ReaderId reader =
+      settings_->uses_history ? ReaderId{decision.user_id(), decision.session_id()} : ReaderId();
+  readers.Prefetch(reader);
+  model_->BeginVisit(decision.context(), now, /*is_new=*/true);
+  std::array<ClickModel::Expectation, kMaxSlots> expected;
+  const std::string& standings = decision.standings();
   for (int slot = 0; slot < decision.items_size(); ++slot) {
-    model_->AddImpression(decision.items(slot), slot);
+    const Standing standing = Standing::FromByte(standings.empty() ? 0 : standings[slot]);
+    expected[slot] =
+        model_->AddImpression({decision.items(slot), static_cast<size_t>(slot), standing, time});
   }
   impressions_ += decision.items_size();
+  readers.ChangeActivity(reader, now, [&](Activity& activity) {
+    // Backwards, so that of a list too long to remember the top is kept.
+    for (int slot = decision.items_size() - 1; slot >= 0; --slot) {
+      activity.NoteShown(decision.items(slot), expected[slot].theme, expected[slot].chance);
+    }
+  });
 }
 
-void Module::Learn(const stored::Events& events, Micros now) {
-  // Events that lede did not choose count as of their arrival, so that imported history teaches.
-  model_->BeginVisit(events.context(), now, events.decision() ? now - events.decision_time() : 0);
+void Module::Learn(const stored::Events& events, Micros now, ReaderTable& readers) {
+  const auto is_impression = [](const stored::Event& event) { return event.type() == kImpression; };
+  model_->BeginVisit(events.context(), now,
+                     std::any_of(events.events().begin(), events.events().end(), is_impression));
+  const bool is_chosen = events.decision() != 0;
   for (const stored::Event& event : events.events()) {
     if (event.no_learning()) continue;
-    if (event.type() == kImpression) {
-      model_->AddImpression(event.item(), event.slot());
+    const Placement placement{event.item(), event.slot(), Standing::FromByte(event.standing()),
+                              is_chosen ? event.shown_time() : event.time(), is_chosen};
+    if (is_impression(event)) {
+      const ClickModel::Expectation expected = model_->AddImpression(placement);
       ++impressions_;
+      if (!settings_->uses_history) continue;
+      readers.ChangeActivity({event.user_id(), event.session_id()}, now, [&](Activity& activity) {
+        activity.NoteShown(event.item(), expected.theme, expected.chance);
+      });
     } else if (event.type() == kClick) {
-      model_->AddClick(event.item(), event.slot());
+      model_->AddClick(placement, event.time(), !event.timed_on_arrival());
       ++clicks_;
     } else {
       model_->AddToTotal(event.item(), event.type(), event.raises_earlier() ? 0 : 1, event.value());
@@ -69,35 +93,46 @@ void Module::Learn(const stored::Events& events, Micros now) {
 }
 
 void Module::Tick(Micros now, bool thorough) {
-  for (const ItemKey item : roster_.RetireExpired(now)) model_->SetLive(item, false);
+  for (const ItemKey item : roster_.RetireExpired(now)) model_->Retire(item);
   model_->Tick(now, thorough);
 }
 
-std::shared_ptr<const ModuleSnapshot> Module::Share() {
+std::shared_ptr<const ModuleSnapshot> Module::Share(Micros now) {
   auto snapshot = std::make_shared<ModuleSnapshot>(ModuleSnapshot{
-      settings_, policy_, roster_.Share(), model_->feature_space(), {}, impressions_, clicks_});
-  UpdateWeights(snapshot->roster.tiles.size());
+      settings_, policy_, roster_.Share(), model_->Summarise(), {}, impressions_, clicks_});
+  UpdateWeights(snapshot->roster.tiles.size(), now);
   snapshot->weights.reserve(weights_.size());
   for (auto& tile : weights_) snapshot->weights.push_back(tile.Share());
   return snapshot;
 }
 
-void Module::UpdateWeights(size_t tiles) {
+void Module::UpdateWeights(size_t tiles, Micros now) {
   weights_.resize(tiles);
-  const auto update_row = [&](ItemKey item, uint32_t row) {
-    weights_[row / kTileRows].Edit().Set(row % kTileRows, model_->BeliefAbout(item));
-    Pace();
-  };
-  ClickModel::Changes changes = model_->TakeChanges();
-  if (changes.all) {
-    for (const auto& [item, row] : rows()) update_row(item, row);
-  } else {
-    changes.items.insert(changes.items.end(), newly_listed_.begin(), newly_listed_.end());
-    for (const ItemKey item : changes.items) {
-      if (const auto row = rows().find(item); row != rows().end()) update_row(item, row->second);
-    }
+  const ClickModel::Changes changes = model_->TakeChanges();
+  const Micros period = 10 * kSecond + static_cast<Micros>(rows().size()) * kMillisecond;
+  if (changes.all || std::abs(now - refresh_time_) >= period) {
+    refresh_time_ = now;
+    for (const auto& [item, row] : rows()) UpdateRow(item, row, now);
+    return;
   }
-  newly_listed_.clear();
+  for (const ItemKey item : changes.items) {
+    if (const auto row = rows().find(item); row != rows().end()) UpdateRow(item, row->second, now);
+  }
+}
+
+void Module::UpdateRow(ItemKey item, uint32_t row, Micros now) {
+  const RosterTile& listed = roster_.TileOf(row);
+  WeightTile& tile = weights_[row / kTileRows].Edit();
+  row %= kTileRows;
+  tile.Set(row, model_->BeliefAbout(item, now));
+  const Micros birth = listed.items[row]->birth_time();
+  const Micros age = birth == 0 ? 0 : std::max<Micros>(now - birth, 0);
+  const Micros left = listed.live_until[row] == kForever || now == 0
+                          ? std::max(age, kDay)
+                          : std::max<Micros>(listed.live_until[row] - std::max(now, birth), 1);
+  tile.seconds_left.rows[row] = static_cast<float>(ToSeconds(left));
+  tile.life_left.rows[row] = static_cast<float>(ToSeconds(left) / ToSeconds(left + age));
+  Pace();
 }
 
 }  // namespace lede

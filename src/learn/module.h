@@ -5,6 +5,7 @@
 
 #include "base/copy_on_write.h"
 #include "catalog/item_table.h"
+#include "catalog/reader_table.h"
 #include "learn/snapshot.h"
 #include "model/click_model.h"
 
@@ -22,12 +23,13 @@ class Module {
   bool is_served() const { return is_served_; }
 
   void UpdateItem(const ItemPtr& item, Micros now);
-  void Learn(const stored::Decision& decision, Micros now, Micros age);
-  void Learn(const stored::Events& events, Micros now);
+  // These teach the readers too, as far as showings go.
+  void Learn(const stored::Decision& decision, Micros time, Micros now, ReaderTable& readers);
+  void Learn(const stored::Events& events, Micros now, ReaderTable& readers);
   void Tick(Micros now, bool thorough);
 
   // Of a module that is served.
-  std::shared_ptr<const ModuleSnapshot> Share();
+  std::shared_ptr<const ModuleSnapshot> Share(Micros now);
   void ResetCounters() { impressions_ = clicks_ = 0; }
 
   const ModuleSettings& settings() const { return *settings_; }
@@ -37,14 +39,16 @@ class Module {
 
  private:
   const RowIndex& rows() const { return roster_.rows(); }
-  void UpdateWeights(size_t tiles);
+  void UpdateWeights(size_t tiles, Micros now);
+  void UpdateRow(ItemKey item, uint32_t row, Micros now);
 
   std::shared_ptr<const ModuleSettings> settings_;
   std::shared_ptr<const Policy> policy_;
   bool is_served_ = false;
   std::unique_ptr<ClickModel> model_;
   RosterEditor roster_;
-  std::vector<ItemKey> newly_listed_;
+  // When all the rows were last brought up to date with the clock.
+  Micros refresh_time_ = 0;
   std::vector<CopyOnWrite<WeightTile>> weights_;
   int64_t impressions_ = 0;
   int64_t clicks_ = 0;

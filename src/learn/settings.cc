@@ -15,6 +15,7 @@ using google::protobuf::Duration;
 constexpr absl::string_view kBuiltInEventTypes[] = {
     kImpression, kClick, kRead, kDwell, "share", "comment", "like", "dislike", "revenue"};
 
+constexpr size_t kMaxSegmentLevels = 8;
 constexpr int64_t kMinJournalBytes = int64_t{1} << 20;
 constexpr int64_t kDefaultJournalBytes = int64_t{16} << 30;
 
@@ -45,6 +46,11 @@ absl::Status CheckModule(const v1::ModuleConfig& module, const PolicyFactories& 
       CheckDuration("click_window", module.has_click_window(), module.click_window()));
   LEDE_RETURN_IF_ERROR(CheckDuration("model.half_life", model.has_half_life(), model.half_life()));
   LEDE_RETURN_IF_ERROR(CheckWidth("model.max_features", model.max_features()));
+  LEDE_RETURN_IF_ERROR(CheckIds("model.segments", model.segments(), kMaxSegmentLevels));
+  if (std::ssize(std::set(model.segments().begin(), model.segments().end())) <
+      model.segments_size()) {
+    return Invalid("model.segments has a name twice: give each level once");
+  }
   if (!v1::ModuleConfig::Impressions_IsValid(module.impressions()) ||
       !v1::ModelConfig::Kind_IsValid(model.kind())) {
     return Invalid("impressions or model.kind is an unknown number: give the value by name");
@@ -72,6 +78,8 @@ ModuleSettings::ModuleSettings(v1::ModuleConfig module) : config(std::move(modul
   uses_factors = given.kind() == v1::ModelConfig::AUTO || given.kind() == v1::ModelConfig::FACTOR;
   uses_named_features =
       given.kind() == v1::ModelConfig::AUTO || given.kind() == v1::ModelConfig::GLM;
+  uses_history = given.kind() != v1::ModelConfig::MOST_POPULAR;
+  model.shares_weights = !given.disjoint();
 }
 
 absl::StatusOr<v1::Config> CompleteConfig(v1::Config config, const PolicyFactories& policies) {
@@ -95,7 +103,17 @@ absl::StatusOr<v1::Config> CompleteConfig(v1::Config config, const PolicyFactori
     return Invalid("journal.max_bytes is ", journal.max_bytes(), ": give at least ",
                    kMinJournalBytes);
   }
+  if (const double rate = ProbabilitiesPerSecond(config);
+      !(rate == 0 || (rate >= 0.01 && rate <= 1e6))) {
+    return Invalid("journal.probabilities_per_second is ", rate,
+                   ": give 0, or a number from 0.01 to 1000000");
+  }
   return config;
+}
+
+double ProbabilitiesPerSecond(const v1::Config& config) {
+  const v1::JournalConfig& journal = config.journal();
+  return journal.has_probabilities_per_second() ? journal.probabilities_per_second() : 100;
 }
 
 Retention RetentionOf(const v1::Config& config) {

@@ -26,12 +26,14 @@ struct ModuleSettings {
   Micros click_window;
   bool uses_factors;
   bool uses_named_features;
+  bool uses_history;
 };
 
 // Returns the config with the default module if it has none, or an error that names the field.
 absl::StatusOr<v1::Config> CompleteConfig(v1::Config config, const PolicyFactories& policies);
 
 Retention RetentionOf(const v1::Config& config);
+double ProbabilitiesPerSecond(const v1::Config& config);
 
 absl::Status CheckEventType(const v1::Config& config, absl::string_view type);
 

@@ -5,8 +5,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "learn/settings.h"
-#include "model/features.h"
-#include "model/weight_tile.h"
+#include "model/click_model.h"
 #include "retrieve/roster.h"
 
 namespace lede {
@@ -16,7 +15,7 @@ struct ModuleSnapshot {
   std::shared_ptr<const ModuleSettings> settings;
   std::shared_ptr<const Policy> policy;
   Roster roster;
-  FeatureSpace feature_space;
+  ModelSummary model;
   WeightTiles weights;
   // Counted since this process began.
   int64_t impressions = 0;

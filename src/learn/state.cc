@@ -12,7 +12,7 @@ std::vector<absl::Status> State::Apply(const stored::Record& record) {
   switch (record.kind_case()) {
     case stored::Record::kDecision:
       modules_.at(record.decision().module())
-          .Learn(record.decision(), clock_, clock_ - record.time());
+          .Learn(record.decision(), record.time(), clock_, readers_);
       break;
     case stored::Record::kEvents:
       ApplyEvents(record.events());
@@ -47,6 +47,7 @@ std::vector<absl::Status> State::Apply(const stored::Record& record) {
       for (const std::string& id : record.delete_users().ids()) readers_.Delete(id);
       results.resize(record.delete_users().ids_size());
       break;
+    case stored::Record::kProbabilities:
     case stored::Record::KIND_NOT_SET:
       break;
   }
@@ -91,11 +92,20 @@ void State::Configure(const v1::Config& config) {
 }
 
 void State::ApplyEvents(const stored::Events& events) {
-  if (!events.module().empty()) modules_.at(events.module()).Learn(events, clock_);
+  Module* module = events.module().empty() ? nullptr : &modules_.at(events.module());
+  if (module) module->Learn(events, clock_, readers_);
   for (const stored::Event& event : events.events()) {
-    if (!event.no_learning() && (event.type() == kClick || event.type() == kRead)) {
-      readers_.AddToHistory({event.user_id(), event.session_id()}, event.item(), clock_);
-    }
+    const bool is_click = event.type() == kClick;
+    if (event.no_learning() || (!is_click && event.type() != kRead)) continue;
+    const Item* item = items_.Find(event.item());
+    const auto learn = [&](Activity& activity, stored::Reader& profile) {
+      // A click is often reported as a read too.
+      const bool is_new = activity.NoteRead(event.item());
+      if (item && (is_click || is_new)) activity.NoteClick(ThemeOf(item->fields()));
+      return is_click && module && module->settings().uses_factors &&
+             module->model().ShiftFactors(event.item(), activity, *profile.mutable_shift());
+    };
+    readers_.ChangeReader({event.user_id(), event.session_id()}, clock_, learn);
   }
 }
 
@@ -121,7 +131,7 @@ std::shared_ptr<const Snapshot> State::Publish() {
   auto snapshot = std::make_shared<Snapshot>();
   snapshot->config = config_;
   for (auto& [name, module] : modules_) {
-    if (module.is_served()) snapshot->modules[name] = module.Share();
+    if (module.is_served()) snapshot->modules[name] = module.Share(clock_);
   }
   return snapshot;
 }

@@ -7,6 +7,8 @@
 
 #include "absl/container/btree_map.h"
 #include "base/pace.h"
+#include "model/projection.h"
+#include "model/stored_arrays.h"
 
 namespace lede {
 namespace {
@@ -39,7 +41,7 @@ ColumnUses ChooseColumns(const stored::BlockFit& fit, size_t max_columns) {
     });
     Pace();
   }
-  const int common = std::max(4, fit.samples_size() / 100);
+  const int common = std::max(4, fit.samples_size() / 200);
   std::vector<std::pair<uint64_t, ColumnUse>> ranked;
   std::copy_if(uses.begin(), uses.end(), std::back_inserter(ranked),
                [&](const auto& use) { return use.second.is_held || use.second.count >= common; });
@@ -68,7 +70,8 @@ struct Fit {
   bool varies = false;
 };
 
-// `raw` has a row per sample. Indicators keep one scale, or a rare value would weigh the most.
+// `raw` has a row per sample. Indicators are only centred. Scaled, a rare value would weigh the
+// most; decorrelated, a city would no longer start from its region.
 Fit FitWhitening(const MatrixXd& raw, const std::vector<bool>& is_indicator, bool shares_scale) {
   const auto samples = static_cast<double>(raw.rows());
   const auto width = static_cast<double>(raw.cols());
@@ -89,15 +92,25 @@ Fit FitWhitening(const MatrixXd& raw, const std::vector<bool>& is_indicator, boo
   }
   scaled *= scale.cwiseInverse().asDiagonal();
   Pace();
-  const Eigen::SelfAdjointEigenSolver<MatrixXd> spectrum(scaled.transpose() * scaled / samples);
+  const MatrixXd covariance = scaled.transpose() * scaled / samples;
+  MatrixXd removed = covariance;
+  for (Index i = 0; i < scale.size(); ++i) {
+    if (!is_indicator[i]) continue;
+    removed.row(i).setZero();
+    removed.col(i).setZero();
+    removed(i, i) = 1;
+  }
+  Pace();
+  const Eigen::SelfAdjointEigenSolver<MatrixXd> spectrum(removed);
   Pace();
   // The ridge keeps directions that hardly vary from being blown up.
   const double ridge = 0.2 + width / samples;
   const VectorXd gains = (spectrum.eigenvalues().array() + ridge).rsqrt();
-  const double squared_length = spectrum.eigenvalues().dot(gains.cwiseAbs2());
-  fit.transform = spectrum.eigenvectors() * gains.asDiagonal() *
-                  spectrum.eigenvectors().transpose() * scale.cwiseInverse().asDiagonal() /
-                  std::sqrt(std::max(squared_length, 1.0));
+  const MatrixXd root =
+      spectrum.eigenvectors() * gains.asDiagonal() * spectrum.eigenvectors().transpose();
+  const double squared_length = (root * covariance).cwiseProduct(root).sum();
+  fit.transform =
+      root * scale.cwiseInverse().asDiagonal() / std::sqrt(std::max(squared_length, 1.0));
   return fit;
 }
 
@@ -122,7 +135,8 @@ std::optional<BasisChange> BlockFitter::Observe(const stored::Context& context, 
                                                 size_t max_columns) {
   if (!AddSample(context, now)) return std::nullopt;
   const int samples = state_.samples_size();
-  if (samples < (state_.settled() ? kWindowSamples : kFirstFitSamples) ||
+  const bool needs_window = state_.settled() || block_ == kProjectedBlock;
+  if (samples < (needs_window ? kWindowSamples : kFirstFitSamples) ||
       !std::has_single_bit(static_cast<unsigned>(samples))) {
     return std::nullopt;
   }
@@ -143,7 +157,8 @@ bool BlockFitter::AddSample(const stored::Context& context, Micros now) {
       state_.set_settled(false);
       state_.clear_samples();
     }
-  } else if (context.feature_names().empty() && context.attribute_names().empty()) {
+  } else if (context.feature_names().empty() &&
+             (block_ == kProjectedBlock || context.attribute_names().empty())) {
     return false;
   }
   // Each reset doubles the span of a window, until it takes in whatever is moving.
@@ -164,11 +179,17 @@ bool BlockFitter::AddSample(const stored::Context& context, Micros now) {
   } else {
     sample = context;
     sample.clear_factors();
+    sample.clear_shift();
   }
   return true;
 }
 
 std::optional<BasisChange> BlockFitter::Refit(size_t max_columns) {
+  if (block_ == kProjectedBlock) {
+    std::optional<stored::Whitening> projection = FitProjection(state_, max_columns);
+    if (!projection) return std::nullopt;
+    return Adopt(*std::move(projection), /*is_reset=*/true);
+  }
   const stored::Whitening& old = state_.whitening();
   stored::Whitening next;
   std::vector<bool> is_indicator(state_.samples(0).factors_size());
@@ -212,19 +233,24 @@ std::optional<BasisChange> BlockFitter::Refit(size_t max_columns) {
   }
   if (state_.settled() && is_reset && block_ == kNamedBlock) state_.set_resets(state_.resets() + 1);
 
-  BasisChange change{Eigen::MatrixXf::Zero(width, old_width),
-                     Eigen::MatrixXf::Zero(width, old_width), is_reset};
+  Store(fit.centre, next.mutable_centre());
+  Store(fit.transform, next.mutable_transform());
+  BasisChange change = Adopt(std::move(next), is_reset);
   if (!is_reset) {
     change.features = (fit.transform * match * old_transform.inverse()).cast<float>();
     change.weights =
         (old_transform * match.transpose() * fit.transform.inverse()).transpose().cast<float>();
   }
-  next.mutable_centre()->Assign(fit.centre.begin(), fit.centre.end());
-  next.mutable_transform()->Assign(fit.transform.data(),
-                                   fit.transform.data() + fit.transform.size());
+  return change;
+}
+
+BasisChange BlockFitter::Adopt(stored::Whitening next, bool is_reset) {
+  const Eigen::MatrixXf nothing =
+      Eigen::MatrixXf::Zero(next.centre_size(), state_.whitening().centre_size());
+  next.set_basis(state_.whitening().basis() + is_reset);
   *state_.mutable_whitening() = next;
   whitening_ = std::make_shared<Whitening>(std::move(next));
-  return change;
+  return {nothing, nothing};
 }
 
 }  // namespace lede

@@ -9,11 +9,11 @@
 
 namespace lede {
 
-// How to restate what was learned on one version of a block in terms of the next.
+// How to restate what was learned on one version of a block in terms of the next. Both matrices
+// are zero if nothing carries over.
 struct BasisChange {
   Eigen::MatrixXf features;  // new features = this * old features
   Eigen::MatrixXf weights;   // new weights = this * old weights
-  bool is_reset = false;     // Nothing carries over: both are zero.
 };
 
 // Fits one block's whitening to a sample of visits. It refits each time its first sample doubles.
@@ -32,6 +32,8 @@ class BlockFitter {
  private:
   bool AddSample(const stored::Context& context, Micros now);
   std::optional<BasisChange> Refit(size_t max_columns);
+  // Moves to the next version, with a change that carries nothing over.
+  BasisChange Adopt(stored::Whitening next, bool is_reset);
 
   Block block_;
   stored::BlockFit state_;

@@ -5,22 +5,43 @@
 #include <string>
 #include <vector>
 
-#include "base/hash.h"
-#include "base/micros.h"
-#include "lede/stored/checkpoint.pb.h"
+#include "catalog/activity.h"
+#include "catalog/item.h"
+#include "lede/policy.h"
+#include "model/effects.h"
 #include "model/features.h"
 #include "model/weight_tile.h"
 
 namespace lede {
 
 struct ModelSettings {
-  Micros half_life = 12 * kHour;
+  Micros half_life = 7 * kDay;
   size_t max_features = 64;
+  bool shares_weights = true;
+};
+
+// An item in a slot, before one reader.
+struct Placement {
+  ItemKey item = 0;
+  size_t slot = 0;
+  Standing standing;
+  Micros time = 0;
+  // False for what is reported without a decision.
+  bool is_chosen = true;
+};
+
+// What requests and operators are told of a module as a whole.
+struct ModelSummary {
+  FeatureSpace feature_space;
+  Effects effects = {};
+  Prospects prospects;
+  Micros median_click_delay = 0;
+  bool clicks_are_stalled = false;
 };
 
 // One module's model of clicks, and its totals:
 //
-//   log-odds of a click = slot effect + item's intercept + item's weights . visit's features
+//   log-odds of a click = shared effects + item's intercept + item's weights . visit's features
 //
 // Most-popular, GLM and factor models differ only in what they put in a visit's context. What it
 // holds is a function of the calls made on it, in order. One thread at a time.
@@ -31,14 +52,29 @@ class ClickModel {
   virtual ~ClickModel() = default;
 
   virtual void Configure(ModelSettings settings) = 0;
-  // Live items' beliefs are kept up to date; the others' evidence is frozen, then dropped.
-  virtual void SetLive(ItemKey item, bool live) = 0;
+  // Live items' beliefs are kept up to date. A retired item's evidence is frozen, and goes on
+  // informing what items share until it is dropped.
+  virtual void SetLive(const Item& item, Micros now) = 0;
+  virtual void Retire(ItemKey item) = 0;
 
-  // Sets the visit that the next impressions and clicks belong to. `age` is how long ago it was.
-  virtual void BeginVisit(const stored::Context& context, Micros now, Micros age) = 0;
-  virtual void AddImpression(ItemKey item, size_t slot) = 0;
-  virtual void AddClick(ItemKey item, size_t slot) = 0;
+  // Sets the visit that the next impressions and clicks belong to. `is_new` is false for a visit
+  // that has been here before, and now brings only clicks.
+  virtual void BeginVisit(const stored::Context& context, Micros now, bool is_new) = 0;
+
+  // What an impression says of its reader: `chance` leaves out their taste for the theme.
+  struct Expectation {
+    Theme theme;
+    float chance;
+  };
+  virtual Expectation AddImpression(const Placement& placement) = 0;
+  // `is_timed` is false if `time` is only when the click arrived.
+  virtual void AddClick(const Placement& placement, Micros time, bool is_timed) = 0;
   virtual void AddToTotal(ItemKey item, const std::string& type, int count, double value) = 0;
+
+  // Moves the factors of the visit's reader towards an item that they clicked, and away from others
+  // that they were shown. Returns whether `shift` changed.
+  virtual bool ShiftFactors(ItemKey clicked, const Activity& activity,
+                            stored::FactorShift& shift) const = 0;
 
   // Brings beliefs up to date: all if `thorough`, or else a bounded number, the furthest out first.
   virtual void Tick(Micros now, bool thorough) = 0;
@@ -50,8 +86,8 @@ class ClickModel {
   };
   // Whose beliefs have changed since the last call.
   virtual Changes TakeChanges() = 0;
-  virtual const FeatureSpace& feature_space() const = 0;
-  virtual Belief BeliefAbout(ItemKey item) const = 0;
+  virtual ModelSummary Summarise() const = 0;
+  virtual Belief BeliefAbout(ItemKey item, Micros now) const = 0;
 
   // Fills in totals and estimates, from all the evidence so far.
   virtual void Describe(ItemKey item, Micros now, v1::ItemStats& stats) const = 0;

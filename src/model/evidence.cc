@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "base/logistic.h"
+#include "model/stored_arrays.h"
 
 namespace lede {
 namespace {
@@ -14,7 +15,7 @@ using Eigen::Index;
 using Eigen::MatrixXf;
 using Eigen::VectorXf;
 
-constexpr double kMaxLogOdds = 16;
+constexpr float kMaxLogOdds = 16;
 // The longest step that the weights of features take in one Solve.
 constexpr float kMaxStep = 4;
 // Curvature is sampled so that it always rests on about this many visits for each weight.
@@ -34,27 +35,18 @@ auto Matching(const Features& visit, auto& weights) {
 // The factor on the clicks expected from impressions at `rate` when their log-odds rise by `shift`.
 double Growth(double rate, double shift) { return 1 / (rate + (1 - rate) * std::exp(-shift)); }
 
-auto ToVector(const auto& values) {
-  return VectorXf::Map(values.data(), static_cast<Index>(values.size()));
-}
-
-void Store(const auto& matrix, google::protobuf::RepeatedField<float>* field) {
-  field->Assign(matrix.data(), matrix.data() + matrix.size());
-}
-
 }  // namespace
 
-Evidence::Evidence(const Weights& prior, Micros now)
-    : time_(now),
-      posterior_(prior),
+Evidence::Evidence(const Weights& prior)
+    : posterior_(prior),
       gradient_(VectorXf::Zero(prior.mean.size())),
+      clicked_features_(Eigen::VectorXd::Zero(prior.mean.size())),
       curvature_(MatrixXf::Zero(prior.mean.size(), prior.mean.size())),
-      resolved_(VectorXf::Zero(prior.mean.size())) {}
+      precision_(gradient_),
+      pull_(gradient_) {}
 
 Evidence::Evidence(const stored::Evidence& stored)
-    : time_(stored.time()),
-      impressions_(stored.impressions()),
-      squared_weights_(stored.squared_weights()),
+    : impressions_(stored.impressions()),
       implied_impressions_(stored.implied_impressions()),
       clicks_(stored.clicks()),
       expected_(stored.expected()),
@@ -62,19 +54,16 @@ Evidence::Evidence(const stored::Evidence& stored)
       plain_curvature_(stored.plain_curvature()),
       owed_curvature_(stored.owed_curvature()),
       movement_(stored.movement()),
-      posterior_{ToVector(stored.mean()), ToVector(stored.variance())},
-      gradient_(ToVector(stored.gradient())),
-      curvature_(MatrixXf::Map(stored.curvature().data(), gradient_.size(), gradient_.size())),
-      resolved_(ToVector(stored.resolved())) {
-  for (int slot = 0; slot < stored.slot_clicks_size(); ++slot) {
-    slots_.push_back({stored.slot_clicks(slot), stored.slot_expected(slot)});
-  }
-}
+      matured_(stored.matured()),
+      posterior_{Load(stored.mean()), Load(stored.variance())},
+      gradient_(Load(stored.gradient())),
+      clicked_features_(Load(stored.clicked_features())),
+      curvature_(Load(stored.curvature()).reshaped(gradient_.size(), gradient_.size())),
+      precision_(Load(stored.precision())),
+      pull_(Load(stored.pull())) {}
 
 void Evidence::Save(stored::Evidence& stored) const {
-  stored.set_time(time_);
   stored.set_impressions(impressions_);
-  stored.set_squared_weights(squared_weights_);
   stored.set_implied_impressions(implied_impressions_);
   stored.set_clicks(clicks_);
   stored.set_expected(expected_);
@@ -82,49 +71,38 @@ void Evidence::Save(stored::Evidence& stored) const {
   stored.set_plain_curvature(plain_curvature_);
   stored.set_owed_curvature(owed_curvature_);
   stored.set_movement(movement_);
+  stored.set_matured(matured_);
   Store(posterior_.mean, stored.mutable_mean());
   Store(posterior_.variance, stored.mutable_variance());
   Store(gradient_, stored.mutable_gradient());
+  Store(clicked_features_, stored.mutable_clicked_features());
   Store(curvature_, stored.mutable_curvature());
-  Store(resolved_, stored.mutable_resolved());
-  for (const SlotTally& tally : slots_) {
-    stored.add_slot_clicks(tally.clicks);
-    stored.add_slot_expected(tally.expected);
-  }
+  Store(precision_, stored.mutable_precision());
+  Store(pull_, stored.mutable_pull());
 }
 
-float Evidence::VarianceAt(const Features& visit) const {
-  return NonZero(visit).cwiseAbs2().dot(Matching(visit, posterior_.variance));
-}
-
-SlotTally& Evidence::Tally(size_t slot) {
-  if (slot >= slots_.size()) slots_.resize(slot + 1);
-  return slots_[slot];
-}
-
-void Evidence::AddImpression(const Features& visit, size_t slot, float offset, double weight) {
+double Evidence::AddImpression(const Features& visit, float offset, double weight) {
   const double stood_in_for = std::min(implied_impressions_, weight);
   implied_impressions_ -= stood_in_for;
-  if (weight > stood_in_for) CountImpression(visit, slot, offset, weight - stood_in_for);
+  return weight > stood_in_for ? CountImpression(visit, offset, weight - stood_in_for) : 0;
 }
 
-void Evidence::CountImpression(const Features& visit, size_t slot, float offset, double weight) {
-  const double log_odds = std::clamp<double>(
-      offset + posterior_.mean[0] + NonZero(visit).dot(Matching(visit, posterior_.mean)),
-      -kMaxLogOdds, kMaxLogOdds);
+double Evidence::CountImpression(const Features& visit, float offset, double weight) {
+  const float log_odds =
+      std::clamp(offset + posterior_.mean[0] + NonZero(visit).dot(Matching(visit, posterior_.mean)),
+                 -kMaxLogOdds, kMaxLogOdds);
   const double chance = Sigmoid(log_odds);
-  const float variance = VarianceAt(visit);
+  const double expected = weight * chance;
+  const float variance = NonZero(visit).cwiseAbs2().dot(Matching(visit, posterior_.variance));
   impressions_ += weight;
-  squared_weights_ += weight * weight;
-  expected_ += weight * chance;
-  expected_squares_ += weight * chance * chance;
-  Tally(slot).expected += weight * chance;
-  movement_ += weight * chance * (posterior_.variance[0] + variance);
+  expected_ += expected;
+  expected_squares_ += expected * chance;
+  movement_ += expected * (posterior_.variance[0] + variance);
   if (visit.is_plain()) {
-    plain_curvature_ += weight * chance * (1 - chance);
-    return;
+    plain_curvature_ += expected * (1 - chance);
+    return expected;
   }
-  Matching(visit, gradient_) -= static_cast<float>(weight * chance) * NonZero(visit);
+  Matching(visit, gradient_) -= static_cast<float>(expected) * NonZero(visit);
 
   // Where the weights are in real doubt, the curvature at their mean can be near zero, and a
   // surprise would then overshoot. So take its average over the posterior.
@@ -136,44 +114,43 @@ void Evidence::CountImpression(const Features& visit, size_t slot, float offset,
   }
   owed_curvature_ += weight * curvature;
   const Index size = gradient_.size();
-  if (owed_curvature_ * kSamplesPerWeight * static_cast<double>(size) < curvature_(0, 0)) return;
-  thread_local VectorXf features;
-  features.resize(size);
-  features << 1, ToVector(visit.values);
-  curvature_.selfadjointView<Eigen::Lower>().rankUpdate(
-      features, static_cast<float>(std::exchange(owed_curvature_, 0)));
-}
-
-void Evidence::AddClick(const Features& visit, size_t slot, float offset, double weight) {
-  clicks_ += weight;
-  Tally(slot).clicks += weight;
-  Matching(visit, gradient_) += static_cast<float>(weight) * NonZero(visit);
-  movement_ += weight * (posterior_.variance[0] + VarianceAt(visit));
-  if (const double unseen = clicks_ - impressions_; unseen > 0) {
-    CountImpression(visit, slot, offset, unseen);
-    implied_impressions_ += unseen;
+  if (owed_curvature_ * kSamplesPerWeight * static_cast<double>(size) >= curvature_(0, 0)) {
+    thread_local VectorXf features;
+    features.resize(size);
+    features << 1, VectorXf::Map(visit.values.data(), size - 1);
+    curvature_.selfadjointView<Eigen::Lower>().rankUpdate(
+        features, static_cast<float>(std::exchange(owed_curvature_, 0)));
   }
+  return expected;
 }
 
-void Evidence::Decay(Micros now, Micros half_life) {
-  const Micros age = now - time_;
-  if (age >= 0 && age < half_life / 1024) return;
-  time_ = now;
-  // The floor keeps the sums clear of denormal numbers.
-  const double kept = std::exp2(-std::clamp(ToSeconds(age) / ToSeconds(half_life), 0.0, 40.0));
+double Evidence::AddClick(const Features& visit, float offset, double weight) {
+  clicks_ += weight;
+  Matching(visit, gradient_) += static_cast<float>(weight) * NonZero(visit);
+  Matching(visit, clicked_features_) += weight * NonZero(visit).cast<double>();
+  movement_ += weight * (posterior_.variance[0] +
+                         NonZero(visit).cwiseAbs2().dot(Matching(visit, posterior_.variance)));
+  const double unseen = clicks_ - impressions_;
+  if (unseen <= 0) return 0;
+  implied_impressions_ += unseen;
+  return CountImpression(visit, offset, unseen);
+}
+
+void Evidence::Decay(double kept) {
   movement_ += (1 - kept) * std::min(information(), 1.0);
   for (double* sum : {&impressions_, &implied_impressions_, &clicks_, &expected_,
                       &expected_squares_, &plain_curvature_, &owed_curvature_}) {
     *sum *= kept;
   }
-  squared_weights_ *= kept * kept;
-  for (SlotTally& tally : slots_) tally = {tally.clicks * kept, tally.expected * kept};
-  gradient_ *= static_cast<float>(kept);
+  clicked_features_ *= kept;
   curvature_ *= static_cast<float>(kept);
+  for (VectorXf* sums : {&gradient_, &precision_, &pull_}) *sums *= static_cast<float>(kept);
 }
 
-void Evidence::Solve(const Weights& prior) {
+void Evidence::Solve(const Weights& prior, double matured) {
   movement_ = 0;
+  // Each click shows that its own impression has matured.
+  matured_ = std::min(std::max(matured, clicks_ / impressions_), 1.0);
   SolveIntercept(prior.mean[0], prior.variance[0]);
   if (curvature_(0, 0) > 0) {
     SolveJointly(prior);
@@ -183,7 +160,9 @@ void Evidence::Solve(const Weights& prior) {
     posterior_.variance = prior.variance;
     posterior_.variance[0] = static_cast<float>(1 / (information() + 1 / prior.variance[0]));
   }
-  resolved_ = 1 - posterior_.variance.array() / prior.variance.array();
+  precision_ = (posterior_.variance.cwiseInverse() - prior.variance.cwiseInverse()).cwiseMax(0);
+  pull_ = (posterior_.mean - prior.mean).cwiseQuotient(prior.variance) +
+          precision_.cwiseProduct(posterior_.mean);
 }
 
 // Treats the impressions as alike, at the rate that matches both sums, and finds the mode exactly.
@@ -194,8 +173,9 @@ void Evidence::SolveIntercept(double prior_mean, double prior_variance) {
   double intercept = start;
   for (int iteration = 0; iteration < 50; ++iteration) {
     const double growth = Growth(rate(), intercept - start);
-    const double slope = clicks_ - expected_ * growth - (intercept - prior_mean) / prior_variance;
-    const double step = slope / (expected_ * growth * (1 - rate() * growth) + 1 / prior_variance);
+    const double expected = matured_ * expected_ * growth;
+    const double slope = clicks_ - expected - (intercept - prior_mean) / prior_variance;
+    const double step = slope / (expected * (1 - rate() * growth) + 1 / prior_variance);
     (slope > 0 ? low : high) = intercept;
     // Newton's step, or else bisection.
     intercept = intercept + step >= low && intercept + step <= high && std::abs(step) < 2
@@ -212,10 +192,12 @@ void Evidence::SolveJointly(const Weights& prior) {
   thread_local MatrixXf precision;
   thread_local MatrixXf inverse_root;
   const Index size = gradient_.size();
-  precision = curvature_;
-  precision(0, 0) += static_cast<float>(plain_curvature_);
+  const auto matured = static_cast<float>(matured_);
+  precision = matured * curvature_;
+  precision(0, 0) += matured * static_cast<float>(plain_curvature_);
   // The second term outweighs the rounding that floats gather under heavy traffic.
-  precision.diagonal().array() += prior.variance.array().inverse() + 1e-5F * curvature_(0, 0);
+  precision.diagonal().array() +=
+      prior.variance.array().inverse() + 1e-5F * matured * curvature_(0, 0);
   const Eigen::LLT<Eigen::Ref<MatrixXf>> cholesky(precision);
   if (cholesky.info() != Eigen::Success) {
     curvature_ = MatrixXf(curvature_.diagonal().asDiagonal());
@@ -225,7 +207,8 @@ void Evidence::SolveJointly(const Weights& prior) {
   cholesky.matrixL().solveInPlace(inverse_root);
   posterior_.variance = inverse_root.colwise().squaredNorm();
 
-  VectorXf slope = gradient_ - (posterior_.mean - prior.mean).cwiseQuotient(prior.variance);
+  VectorXf slope = matured * gradient_ + (1 - matured) * clicked_features_.cast<float>() -
+                   (posterior_.mean - prior.mean).cwiseQuotient(prior.variance);
   slope[0] = 0;
   VectorXf step = inverse_root.transpose() * (inverse_root * slope);
   if (const float length = step.tail(size - 1).norm(); length > kMaxStep) step *= kMaxStep / length;
@@ -235,16 +218,15 @@ void Evidence::SolveJointly(const Weights& prior) {
   SetExpected(expected_ + change[0] + plain_curvature_ * step[0]);
 }
 
-// Carries the gradient and the curvature to where all log-odds have moved alike.
 void Evidence::FollowLevel(double expected) {
-  if (information() <= 0) return;
-  const double old_information = information();
+  const double old_information = expected_ - expected_squares_;
+  if (old_information <= 0) return;
   const double old_expected = expected_;
   SetExpected(expected);
   if (const double total = curvature_(0, 0) + plain_curvature_; total > 0) {
     gradient_ -= curvature_.col(0) * static_cast<float>((expected_ - old_expected) / total);
   }
-  const double scale = information() / old_information;
+  const double scale = (expected_ - expected_squares_) / old_information;
   curvature_ *= static_cast<float>(scale);
   plain_curvature_ *= scale;
   owed_curvature_ *= scale;
@@ -256,24 +238,18 @@ void Evidence::SetExpected(double expected) {
   const double growth = std::min(std::max(expected / expected_, 1e-9), (1 - 1e-9) / rate());
   expected_ *= growth;
   expected_squares_ *= growth * growth;
-  for (SlotTally& tally : slots_) tally.expected *= growth;
 }
 
-void Evidence::ShiftSlots(std::span<const float> shifts) {
-  double expected = 0;
-  for (size_t slot = 0; slot < slots_.size(); ++slot) {
-    expected += slots_[slot].expected *= Growth(rate(), shifts[slot]);
-  }
-  if (expected <= 0) return;
-  movement_ += std::abs(expected - expected_) * posterior_.variance[0];
-  for (SlotTally& tally : slots_) tally.expected *= expected_ / expected;
-  FollowLevel(expected);
+double Evidence::CurvatureAlong(const VectorXf& step) const {
+  return matured_ * step.dot(curvature_.selfadjointView<Eigen::Lower>() * step);
 }
 
 void Evidence::ChangeBasis(const MatrixXf& features, const MatrixXf& weights) {
   const MatrixXf half = curvature_.selfadjointView<Eigen::Lower>() * features.transpose();
   curvature_ = features * half;
   gradient_ = features * gradient_;
+  clicked_features_ = features.cast<double>() * clicked_features_;
+  precision_ = pull_ = VectorXf::Zero(gradient_.size());
   posterior_.mean = weights * posterior_.mean;
   posterior_.variance.conservativeResizeLike(VectorXf::Ones(gradient_.size()));
 }

@@ -6,6 +6,8 @@
 
 #include "base/checks.h"
 #include "base/hash.h"
+#include "kernels/simd.h"
+#include "model/stored_arrays.h"
 
 namespace lede {
 namespace {
@@ -22,6 +24,17 @@ void VisitNamed(const stored::Context& context,
   }
   for (int i = 0; i < context.attribute_names_size(); ++i) {
     visit(StableHash(context.attribute_values(i), StableHash(context.attribute_names(i))), 1, true);
+  }
+}
+
+void VisitHashed(const stored::Context& context, uint32_t buckets,
+                 absl::FunctionRef<void(uint32_t, float)> visit) {
+  const auto damp = [](float value) { return std::copysign(std::log1p(std::abs(value)), value); };
+  double squares = 0;
+  for (const float value : context.feature_values()) squares += std::pow<double>(damp(value), 2);
+  for (int i = 0; squares > 0 && i < context.feature_names_size(); ++i) {
+    visit(StableHash(context.feature_names(i)) % buckets,
+          static_cast<float>(damp(context.feature_values(i)) / std::sqrt(squares)));
   }
 }
 
@@ -48,16 +61,24 @@ bool Whitening::Extract(const stored::Context& context, float* raw) const {
 bool Whitening::Encode(const stored::Context& context, float* features) const {
   const Eigen::Index size = stored_.centre_size();
   Eigen::Map<Eigen::VectorXf> encoded(features, size);
+  if (size == 0) return false;
   Eigen::Matrix<float, Eigen::Dynamic, 1, 0, kMaxNames> raw(size);
-  if (Extract(context, raw.data())) {
-    raw -= Eigen::VectorXf::Map(stored_.centre().data(), size);
-    encoded.noalias() = Eigen::MatrixXf::Map(stored_.transform().data(), size, size) * raw;
-    const float length = encoded.norm();
-    if (length > kMaxLength) encoded *= kMaxLength / length;
-    if (std::isfinite(length)) return true;
+  bool found = false;
+  if (stored_.buckets() > 0) {
+    encoded = -Load(stored_.centre());
+    VisitHashed(context, stored_.buckets(), [&](uint32_t bucket, float value) {
+      encoded += value * Load(stored_.transform()).segment(bucket * size, size);
+      found = true;
+    });
+  } else if (Extract(context, raw.data())) {
+    raw -= Load(stored_.centre());
+    MultiplyMatrix(stored_.transform().data(), raw.data(), size, size, features);
+    found = true;
   }
-  encoded.setZero();
-  return false;
+  const float length = found ? encoded.norm() : NAN;
+  if (length > kMaxLength) encoded *= kMaxLength / length;
+  if (!std::isfinite(length)) encoded.setZero();
+  return std::isfinite(length);
 }
 
 size_t FeatureSpace::StartOf(size_t block) const {
@@ -76,6 +97,23 @@ void FeatureSpace::Encode(const stored::Context& context, Features& features) co
       features.last = start + block->width();
     }
     start += block->width();
+  }
+  const Whitening& factors = *blocks[kFactorBlock];
+  const size_t count = factors.width();
+  float* values = features.values.data();
+  features.has_own_factors = features.first < count && !features.is_plain();
+  if (imputation && !features.has_own_factors && !features.is_plain()) {
+    MultiplyMatrix(imputation->data(), values + count, count, start - count, values);
+    features.first = 0;
+  }
+  if (count > 0 && factors.Fits(context.shift())) {
+    using Steps = Eigen::Vector<int8_t, Eigen::Dynamic>;
+    const auto* steps = reinterpret_cast<const int8_t*>(context.shift().steps().data());
+    const auto size = static_cast<Eigen::Index>(count);
+    Eigen::VectorXf::Map(values, size) +=
+        factors.shift_unit() * Steps::Map(steps, size).cast<float>();
+    features.first = 0;
+    features.last = std::max(features.last, count);
   }
 }
 

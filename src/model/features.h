@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -13,12 +14,16 @@
 namespace lede {
 
 // A visit's features are these blocks, end to end. Each is scaled, and can be reset, on its own.
-enum Block : uint8_t { kFactorBlock, kNamedBlock, kBlockCount };
+enum Block : uint8_t { kFactorBlock, kNamedBlock, kProjectedBlock, kBlockCount };
 
 // Calls visit(column, value, is_indicator) for each feature and each attribute value. A column is
 // a stable hash of the name.
 void VisitNamed(const stored::Context& context,
                 absl::FunctionRef<void(uint64_t, float, bool)> visit);
+
+// Calls visit(bucket, value) for each feature, with the values damped and scaled to a length of 1.
+void VisitHashed(const stored::Context& context, uint32_t buckets,
+                 absl::FunctionRef<void(uint32_t, float)> visit);
 
 // Turns one block of a context into features that have a mean of 0, are close to uncorrelated, and
 // have a squared length of about 1. Immutable.
@@ -37,6 +42,12 @@ class Whitening {
   // stand for the average reader, if the context lacks this block.
   bool Encode(const stored::Context& context, float* features) const;
 
+  // Whether a shift was learned on this version of the block, and the size of each of its steps.
+  bool Fits(const stored::FactorShift& shift) const {
+    return shift.steps().size() == width() && shift.basis() == stored_.basis();
+  }
+  float shift_unit() const { return 1 / (32 * std::sqrt(static_cast<float>(width()))); }
+
  private:
   stored::Whitening stored_;
   absl::flat_hash_map<uint64_t, size_t> place_of_column_;
@@ -49,6 +60,8 @@ struct Features {
   std::vector<float> values;
   size_t first = 0;
   size_t last = 0;
+  // Its factors were supplied, and not imputed.
+  bool has_own_factors = false;
 };
 
 // The current version of each block. Cheap to copy.
@@ -58,6 +71,8 @@ struct FeatureSpace {
   void Encode(const stored::Context& context, Features& features) const;
 
   std::array<std::shared_ptr<const Whitening>, kBlockCount> blocks;
+  // If there is one: missing factors = this matrix * the other blocks' features.
+  std::shared_ptr<const std::vector<float>> imputation;
 };
 
 }  // namespace lede

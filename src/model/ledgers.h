@@ -5,21 +5,25 @@
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "base/hash.h"
-#include "model/evidence.h"
+#include "base/item_map.h"
+#include "model/item_model.h"
 
 namespace lede {
 
 // All that one module knows of one item.
 struct Ledger {
-  ItemKey item = 0;
+  std::unique_ptr<ItemModel> model;  // From the first impression until long after it retires.
   int64_t impression_count = 0;
   int64_t click_count = 0;
-  std::unique_ptr<Evidence> evidence;  // From the first impression until long after it retires.
+  ItemDates dates;
+  Theme theme = kNoTheme;
   bool is_live = false;
   bool is_stale = false;  // Its posterior is behind its evidence or the prior.
   bool is_saved = false;
+  ItemKey item = 0;
+  uint64_t title_hash = 0;
+  uint64_t content_hash = 0;
+  std::vector<Token> tokens;
   std::map<std::string, v1::EventTotal> events;
 };
 
@@ -33,17 +37,19 @@ class Ledgers {
     return ledgers_[entry->second];
   }
 
-  const Ledger* Find(ItemKey item) const {
+  // By ItemKey or ShortKey.
+  const Ledger* Find(auto item) const {
     const auto entry = serials_.find(item);
     return entry == serials_.end() ? nullptr : &ledgers_[entry->second];
   }
 
+  size_t size() const { return ledgers_.size(); }
   auto begin() { return ledgers_.begin(); }
   auto end() { return ledgers_.end(); }
 
  private:
   std::vector<Ledger> ledgers_;
-  absl::flat_hash_map<ItemKey, size_t> serials_;
+  ItemMap<size_t> serials_;
 };
 
 stored::Ledger SaveLedger(const Ledger& ledger);

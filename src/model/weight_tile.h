@@ -8,11 +8,13 @@
 
 namespace lede {
 
-// What is believed of one item. The spans start with the intercept, and last until the model
-// next changes.
+// What is believed of one item now. The spans last until the model is next called.
 struct Belief {
-  std::span<const float> mean;
-  std::span<const float> variance;
+  // Of the log-odds in the first slot, for a reader of whom nothing is known.
+  float mean = 0;
+  float variance = 0;
+  std::span<const float> weight_means;
+  std::span<const float> weight_variances;
   float impressions = 0;
   float clicks = 0;
 };
@@ -21,21 +23,23 @@ struct Belief {
 struct WeightTile {
   // All rows must be set again when the number of weights changes.
   void Set(size_t row, const Belief& belief) {
-    intercept_mean.rows[row] = belief.mean[0];
-    intercept_variance.rows[row] = belief.variance[0];
+    base_mean.rows[row] = belief.mean;
+    base_variance.rows[row] = belief.variance;
     impressions.rows[row] = belief.impressions;
     clicks.rows[row] = belief.clicks;
-    weights.resize(belief.mean.size() - 1);
+    weights.resize(belief.weight_means.size());
     for (size_t i = 0; i < weights.size(); ++i) {
-      weights[i].rows[row] = PackWeight(belief.mean[i + 1], belief.variance[i + 1]);
+      weights[i].rows[row] = PackWeight(belief.weight_means[i], belief.weight_variances[i]);
     }
   }
 
-  TileColumn<float> intercept_mean;
-  TileColumn<float> intercept_variance;
+  std::vector<TileColumn<uint32_t>> weights;
+  TileColumn<float> base_mean;
+  TileColumn<float> base_variance;
+  TileColumn<float> seconds_left;
+  TileColumn<float> life_left;
   TileColumn<float> impressions;
   TileColumn<float> clicks;
-  std::vector<TileColumn<uint32_t>> weights;
 };
 
 using WeightTiles = std::vector<std::shared_ptr<const WeightTile>>;

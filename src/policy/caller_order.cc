@@ -16,6 +16,8 @@ class CallerOrder final : public Policy {
     const std::span<const float> order = candidates.CallerOrder();
     std::transform(order.begin(), order.end(), scores.begin(), std::negate());
   }
+
+  double RandomFloor() const override { return 0; }
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "policy/create.h"
 
+#include <cmath>
 #include <set>
 
 #include "absl/strings/str_join.h"
@@ -38,18 +39,42 @@ class CheckedParameters final : public PolicyParameters {
   absl::Status status_;
 };
 
+class WithFloor final : public Policy {
+ public:
+  WithFloor(std::unique_ptr<Policy> policy, double floor)
+      : policy_(std::move(policy)), floor_(floor) {}
+
+  void Score(Candidates& candidates, Random& random, std::span<float> scores) const override {
+    policy_->Score(candidates, random, scores);
+  }
+  void ScoreWithoutExploring(Candidates& candidates, std::span<float> scores) const override {
+    policy_->ScoreWithoutExploring(candidates, scores);
+  }
+  double RandomShare(const Candidates& candidates) const override {
+    return std::max(policy_->RandomShare(candidates), floor_);
+  }
+
+ private:
+  std::unique_ptr<Policy> policy_;
+  double floor_;
+};
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Policy>> CreatePolicy(const v1::PolicyConfig& config,
                                                      const PolicyFactories& factories) {
-  const auto factory = factories.find(config.name().empty() ? "thompson" : config.name());
+  const auto factory = factories.find(config.name().empty() ? "lifetime" : config.name());
   if (factory == factories.end()) {
     return Invalid("policy.name is ", Quote(config.name()), ": use one of ", JoinKeys(factories));
   }
   CheckedParameters parameters(config);
   std::unique_ptr<Policy> policy = factory->second(parameters);
   LEDE_RETURN_IF_ERROR(parameters.Finish());
-  return policy;
+  const double floor = config.has_random_share() ? config.random_share() : policy->RandomFloor();
+  if (std::isnan(floor) || floor < 0 || floor > 1) {
+    return Invalid("policy.random_share is ", floor, ": give a number from 0 to 1");
+  }
+  return std::make_unique<WithFloor>(std::move(policy), floor);
 }
 
 }  // namespace lede

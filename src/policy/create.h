@@ -8,7 +8,8 @@
 
 namespace lede {
 
-// Fails on an unknown name, or on a parameter that is unknown or out of range.
+// The policy's RandomShare includes the floor. Fails on an unknown name, or on a parameter that is
+// unknown or out of range.
 absl::StatusOr<std::unique_ptr<Policy>> CreatePolicy(const v1::PolicyConfig& config,
                                                      const PolicyFactories& factories);
 

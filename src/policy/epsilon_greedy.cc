@@ -13,7 +13,7 @@ class EpsilonGreedy final : public Policy {
     ScoreByDeviations(candidates, 0, kTieBreak, random, scores);
   }
 
-  double RandomShare() const override { return epsilon_; }
+  double RandomShare(const Candidates& /*candidates*/) const override { return epsilon_; }
 
  private:
   double epsilon_;

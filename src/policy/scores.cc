@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <numbers>
 
-#include "kernels/simd.h"
+#include "base/logistic.h"
 
 namespace lede {
 namespace {
@@ -25,19 +24,31 @@ std::array<float, kDraws + kWindow> DrawNormals() {
 
 }  // namespace
 
-void ScoreByDeviations(Candidates& candidates, float shift, float scale, Random& random,
-                       std::span<float> scores) {
+void ForEachNoiseWindow(Random& random, size_t size,
+                        absl::FunctionRef<void(size_t, size_t, Noise)> visit) {
   static const auto normals = DrawNormals();
-  const std::span<const float> mean = candidates.Mean();
-  const std::span<const float> variance = candidates.Variance();
-  for (size_t start = 0; start < scores.size(); start += kWindow) {
-    const float* noise_a = &normals[random.Below(kDraws)];
-    const float* noise_b = &normals[random.Below(kDraws)];
-    AddDeviations(&mean[start], &variance[start], noise_a, noise_b, shift,
-                  scale / std::numbers::sqrt2_v<float>, std::min(kWindow, scores.size() - start),
-                  &scores[start]);
+  for (size_t start = 0; start < size; start += kWindow) {
+    visit(start, std::min(kWindow, size - start),
+          {&normals[random.Below(kDraws)], &normals[random.Below(kDraws)]});
   }
 }
+
+void ScoreByDeviations(Candidates& candidates, float shift, float scale, Random& random,
+                       std::span<float> scores) {
+  const std::span<const float> mean = candidates.Mean();
+  const std::span<const float> variance = candidates.Variance();
+  ForEachNoiseWindow(random, scores.size(), [&](size_t at, size_t size, Noise noise) {
+    AddDeviations(&mean[at], &variance[at], noise, shift, scale * kNoiseScale, size, &scores[at]);
+  });
+}
+
+void BreakTies(Random& random, std::span<float> scores) {
+  for (float& score : scores) score *= 1 + static_cast<float>(random.Uniform()) * kTieBreak;
+}
+
+RateBelief::RateBelief(double mean, double variance)
+    : rate(Sigmoid(std::clamp(mean, -20.0, 20.0))),
+      strength(1 / (std::max(variance, 1e-12) * rate * (1 - rate))) {}
 
 void ScoreAtRandom(Random& random, std::span<float> scores) {
   // Near zero, where the highest scores lie, floats are dense enough to make ties negligible.

@@ -1,5 +1,6 @@
 #include "policy/slate.h"
 
+#include "base/pace.h"
 #include "kernels/top.h"
 #include "policy/scores.h"
 
@@ -9,7 +10,7 @@ const std::vector<uint32_t>& SlateChooser::Choose(const Policy& policy, Candidat
                                                   size_t count, uint64_t seed) {
   scores_.resize(candidates.size());
   Random random(seed, kVersions);
-  if (scores_.empty() || random.Uniform() < policy.RandomShare()) {
+  if (scores_.empty() || random.Uniform() < policy.RandomShare(candidates)) {
     ScoreAtRandom(random, scores_);
     SelectTop(scores_, count, slate_);
   } else {
@@ -28,14 +29,16 @@ const std::vector<uint32_t>& SlateChooser::ChooseWithoutExploring(const Policy& 
 }
 
 std::vector<double> SlateChooser::Probabilities(const Policy& policy, Candidates& candidates,
-                                                uint64_t seed) {
-  if (slate_.empty()) return {};
-  const double random_share = policy.RandomShare();
-  std::vector<double> chances(slate_.size());
+                                                std::span<const uint32_t> slate, uint64_t seed) {
+  if (slate.empty()) return {};
+  scores_.resize(candidates.size());
+  const double random_share = policy.RandomShare(candidates);
+  std::vector<double> chances(slate.size());
   std::vector<uint32_t> other;
   for (uint32_t version = 0; version < kVersions && random_share < 1; ++version) {
-    Build(policy, candidates, slate_.size(), Random(seed, version), other);
-    for (size_t slot = 0; slot < other.size(); ++slot) chances[slot] += other[slot] == slate_[slot];
+    Build(policy, candidates, slate.size(), Random(seed, version), other);
+    for (size_t slot = 0; slot < other.size(); ++slot) chances[slot] += other[slot] == slate[slot];
+    Pace();
   }
   for (double& chance : chances) {
     chance = (1 - random_share) * chance / kVersions +

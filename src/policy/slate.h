@@ -22,9 +22,9 @@ class SlateChooser {
   const std::vector<uint32_t>& ChooseWithoutExploring(const Policy& policy, Candidates& candidates,
                                                       size_t count);
 
-  // For the list that Choose last returned, given the same arguments: each item's chance of its
-  // slot.
-  std::vector<double> Probabilities(const Policy& policy, Candidates& candidates, uint64_t seed);
+  // For a list that Choose returned, given the same arguments: each item's chance of its slot.
+  std::vector<double> Probabilities(const Policy& policy, Candidates& candidates,
+                                    std::span<const uint32_t> slate, uint64_t seed);
 
  private:
   void Build(const Policy& policy, Candidates& candidates, size_t count, Random random,

@@ -11,7 +11,7 @@ class Uniform final : public Policy {
     ScoreAtRandom(random, scores);
   }
 
-  double RandomShare() const override { return 1; }
+  double RandomShare(const Candidates& /*candidates*/) const override { return 1; }
 };
 
 }  // namespace

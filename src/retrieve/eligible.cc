@@ -40,19 +40,20 @@ void Eligible::Select(const Roster& roster, const v1::RecommendRequest& request,
   for (const ItemKey item : also_excluded) Exclude(item);
 
   starts_.resize(tiles + 1);
+  gapless_ = 0;
   for (size_t i = 0; i < tiles; ++i) {
     starts_[i + 1] = starts_[i] + (masks_[i] == ~RowMask{0} ? kTileRows : std::popcount(masks_[i]));
+    if (gapless_ == i * kTileRows) gapless_ += std::countr_one(masks_[i]);
   }
 }
 
-const Item& Eligible::ItemAt(size_t candidate) const {
-  // While all tiles before it are full, a candidate's number is its row.
-  size_t tile = candidate / kTileRows;
-  if (starts_[tile + 1] == (tile + 1) * kTileRows) return roster_->ItemAt(candidate);
-  tile = std::upper_bound(starts_.begin(), starts_.end(), candidate) - starts_.begin() - 1;
+uint32_t Eligible::RowAt(size_t candidate) const {
+  if (candidate < gapless_) return candidate;
+  const size_t tile =
+      std::upper_bound(starts_.begin(), starts_.end(), candidate) - starts_.begin() - 1;
   RowMask rows = masks_[tile];
   for (size_t skipped = starts_[tile]; skipped < candidate; ++skipped) rows &= rows - 1;
-  return *roster_->tiles[tile]->items[std::countr_zero(rows)];
+  return tile * kTileRows + std::countr_zero(rows);
 }
 
 std::optional<size_t> Eligible::CandidateOf(ItemKey item) const {

@@ -22,7 +22,10 @@ class Eligible {
   // The selected rows of each tile.
   std::span<const RowMask> masks() const { return masks_; }
 
-  const Item& ItemAt(size_t candidate) const;
+  // Whether each candidate's number is its row.
+  bool has_no_gaps() const { return gapless_ == size(); }
+  uint32_t RowAt(size_t candidate) const;
+  const Item& ItemAt(size_t candidate) const { return roster_->ItemAt(RowAt(candidate)); }
   std::optional<size_t> CandidateOf(ItemKey item) const;
 
  private:
@@ -35,6 +38,8 @@ class Eligible {
   std::vector<RowMask> kept_;
   // The number of each tile's first candidate, then the total.
   std::vector<uint32_t> starts_ = {0};
+  // How many rows are selected before the first that is not.
+  size_t gapless_ = 0;
 };
 
 }  // namespace lede

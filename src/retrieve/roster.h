@@ -9,6 +9,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "base/copy_on_write.h"
+#include "base/item_map.h"
 #include "catalog/item.h"
 #include "kernels/simd.h"
 
@@ -33,9 +34,10 @@ struct RosterTile {
   std::array<ItemPtr, kTileRows> items;
   std::array<Micros, kTileRows> live_from = {};
   std::array<Micros, kTileRows> live_until = {};
+  TileColumn<uint32_t> themes;
 };
 
-using RowIndex = absl::flat_hash_map<ItemKey, uint32_t>;
+using RowIndex = ItemMap<uint32_t>;
 
 // The items that one module shows now or will show, each in a numbered row. Immutable.
 struct Roster {
@@ -68,6 +70,7 @@ class RosterEditor {
   bool IsLive(uint32_t row, Micros time) const {
     return tiles_[row / kTileRows]->LiveAt(time) >> row % kTileRows & 1;
   }
+  const RosterTile& TileOf(uint32_t row) const { return *tiles_[row / kTileRows]; }
   Roster Share();
 
  private:

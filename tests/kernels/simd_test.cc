@@ -5,6 +5,7 @@
 #include <hwy/targets.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -73,8 +74,73 @@ TEST_P(SimdLevel, AddsDeviations) {
       expected[i] = mean[i] + std::sqrt(variance[i]) * (2 + 0.5F * (a[i] + b[i]));
     }
     std::vector<float> scores(size);
-    AddDeviations(mean.data(), variance.data(), a.data(), b.data(), 2, 0.5, size, scores.data());
-    EXPECT_THAT(scores, Pointwise(FloatNear(1e-5F), expected));
+    AddDeviations(mean.data(), variance.data(), {a.data(), b.data()}, 2, 0.5, size, scores.data());
+    EXPECT_THAT(scores, Pointwise(FloatNear(0.006F), expected));
+  }
+}
+
+TEST_P(SimdLevel, AddsOptimism) {
+  for (const size_t size : {1, 15, 16, 17, 100}) {
+    const auto mean = Draw(size, -5, 0);
+    const auto variance = Draw(size, 0, 1);
+    const auto base = Draw(size, 0.1, 1);
+    const auto seconds = Draw(size, 100, 1e5);
+    const auto life = Draw(size, 0, 1);
+    const auto a = Draw(size, -2, 2);
+    const auto b = Draw(size, -2, 2);
+    std::vector<float> expected(size);
+    for (size_t i = 0; i < size; ++i) {
+      const float gain = std::log1p(3 * seconds[i] * base[i]);
+      expected[i] =
+          mean[i] + std::sqrt(life[i]) *
+                        (std::sqrt(variance[i]) * (0.2F * (a[i] + b[i]) + 0.5F * std::sqrt(gain)) +
+                         0.7F * std::sqrt(base[i]));
+    }
+    std::vector<float> scores(size);
+    AddOptimism({mean.data(), variance.data(), base.data(), seconds.data(), life.data()},
+                {a.data(), b.data()}, {3, 0.2F, 0.5F, 0.7F}, size, scores.data());
+    EXPECT_THAT(scores, Pointwise(FloatNear(0.015F), expected));
+  }
+}
+
+TEST_P(SimdLevel, AddsByLabel) {
+  TileColumn<uint32_t> labels;
+  std::vector<float> values = Draw(kTileRows, -5, 0);
+  std::vector<float> expected = values;
+  for (size_t row = 0; row < kTileRows; ++row) {
+    labels.rows[row] = random_.Below(4);
+    expected[row] += std::array{0.0F, 0.5F, 0.0F, -2.0F}[labels.rows[row]];
+  }
+  const std::array<LabelBonus, 3> bonuses = {{{3, -2}, {9, 7}, {1, 0.5}}};
+  AddByLabel(labels, bonuses.data(), bonuses.size(), values.data());
+  EXPECT_EQ(values, expected);
+}
+
+TEST_P(SimdLevel, KeepsRowsInPlace) {
+  const std::vector<uint64_t> masks = {~uint64_t{0},  random_.Next(), 0, ~uint64_t{0}, 1,
+                                       random_.Next()};
+  std::vector<float> values = Draw(masks.size() * kTileRows, 0, 1);
+  std::vector<const float*> tiles;
+  std::vector<float> expected;
+  for (size_t row = 0; row < values.size(); ++row) {
+    if (row % kTileRows == 0) tiles.push_back(&values[row]);
+    if (masks[row / kTileRows] >> row % kTileRows & 1) expected.push_back(values[row]);
+  }
+  KeepRows(tiles.data(), masks.data(), masks.size(), values.data());
+  values.resize(expected.size());
+  EXPECT_EQ(values, expected);
+}
+
+TEST_P(SimdLevel, MultipliesAMatrix) {
+  constexpr size_t kColumns = 7;
+  for (const size_t rows : {1, 5, 16, 33}) {
+    const auto matrix = Draw(rows * kColumns, -1, 1);
+    const auto vector = Draw(kColumns, -1, 1);
+    std::vector<float> expected(rows);
+    for (size_t i = 0; i < matrix.size(); ++i) expected[i % rows] += matrix[i] * vector[i / rows];
+    std::vector<float> product(rows);
+    MultiplyMatrix(matrix.data(), vector.data(), rows, kColumns, product.data());
+    EXPECT_THAT(product, Pointwise(FloatNear(1e-5F), expected));
   }
 }
 

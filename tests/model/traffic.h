@@ -50,7 +50,7 @@ class Traffic {
       for (int i = 0; i < batch; ++i) React(replies.responses(i), truths[i], result);
       portal_.now += batch * spacing;
       std::vector<v1::Event> due;
-      while (!clicks_.empty() && clicks_.begin()->first <= portal_.now) {
+      while (logger_is_up && !clicks_.empty() && clicks_.begin()->first <= portal_.now) {
         due.push_back(std::move(clicks_.extract(clicks_.begin()).mapped()));
       }
       portal_.Send(due);
@@ -58,9 +58,15 @@ class Traffic {
     return result;
   }
 
+  void LoseWaitingClicks() { clicks_.clear(); }
+
   int batch = 20;
   Micros spacing = 10 * kMillisecond;
   Micros click_delay = 0;
+  // Of the logarithm of the delay.
+  double delay_deviation = 0;
+  bool clicks_have_times = false;
+  bool logger_is_up = true;
   std::vector<double> slot_effects = {0};
 
  private:
@@ -73,9 +79,11 @@ class Traffic {
       const double log_odds = truth[NumberOf(reply.items(slot).item_id()) % truth.size()];
       if (slot == 0) result.chosen += Sigmoid(log_odds);
       if (slot == 0) result.predicted += reply.items(0).ctr();
-      if (random_.Uniform() < Sigmoid(log_odds + slot_effects[slot])) {
-        clicks_.emplace(portal_.now + click_delay, EventOn(reply, slot));
-      }
+      if (random_.Uniform() >= Sigmoid(log_odds + slot_effects[slot])) continue;
+      const double delay =
+          static_cast<double>(click_delay) * std::exp(delay_deviation * random_.Normal());
+      const auto click = clicks_.emplace(portal_.now + std::llround(delay), EventOn(reply, slot));
+      if (clicks_have_times) *click->second.mutable_time() = ToTimestamp(click->first);
     }
   }
 

@@ -3,32 +3,26 @@
 #include <set>
 
 #include "policy/create.h"
+#include "policy/stored_candidates.h"
 #include "tests/model/traffic.h"
 
 namespace lede::testing {
 namespace {
 
-class FixedCandidates final : public Candidates {
- public:
-  FixedCandidates(size_t size, float mean, float variance, float impressions, float seconds_left)
-      : mean_(size, mean),
-        variance_(size, variance),
-        impressions_(size, impressions),
-        clicks_(size, impressions * static_cast<float>(Sigmoid(mean))),
-        seconds_left_(size, seconds_left),
-        order_(size) {}
-
-  size_t size() const override { return mean_.size(); }
-  std::span<const float> Mean() override { return mean_; }
-  std::span<const float> Variance() override { return variance_; }
-  std::span<const float> Impressions() override { return impressions_; }
-  std::span<const float> Clicks() override { return clicks_; }
-  std::span<const float> SecondsLeft() override { return seconds_left_; }
-  std::span<const float> CallerOrder() override { return order_; }
-
- private:
-  std::vector<float> mean_, variance_, impressions_, clicks_, seconds_left_, order_;
-};
+StoredCandidates Alike(size_t size, float mean, float variance, float impressions,
+                       float seconds_left) {
+  StoredCandidates candidates;
+  candidates.mean.assign(size, mean);
+  candidates.variance.assign(size, variance);
+  candidates.base_variance = candidates.variance;
+  candidates.impressions.assign(size, impressions);
+  candidates.clicks.assign(size, impressions * Sigmoid(mean));
+  candidates.seconds_left.assign(size, seconds_left);
+  candidates.life_left.assign(size, seconds_left / (seconds_left + 60));
+  candidates.caller_order.assign(size, 0);
+  candidates.prospects = {impressions, 0.03, impressions / 1e6};
+  return candidates;
+}
 
 class PolicyContract : public ::testing::TestWithParam<std::string> {
  protected:
@@ -38,10 +32,11 @@ class PolicyContract : public ::testing::TestWithParam<std::string> {
 
 TEST_P(PolicyContract, GivesFiniteRepeatableScoresAtTheExtremes) {
   const auto policy = Value(CreatePolicy(Text{"name: '" + GetParam() + "'"}, BuiltInPolicies()));
-  EXPECT_THAT(policy->RandomShare(), ::testing::AllOf(::testing::Ge(0), ::testing::Le(1)));
-  for (FixedCandidates candidates :
-       {FixedCandidates(1, -3, 0.4F, 0, 2e12F), FixedCandidates(2000, -30, 0, 1e12F, 1e-6F),
-        FixedCandidates(33, 30, 1e4F, 1e-9F, 60)}) {
+  for (StoredCandidates candidates :
+       {Alike(1, -3, 0.4F, 0, 2e12F), Alike(2000, -30, 0, 1e12F, 1e-6F),
+        Alike(33, 30, 1e4F, 1e-9F, 60)}) {
+    EXPECT_THAT(policy->RandomShare(candidates),
+                ::testing::AllOf(::testing::Ge(0), ::testing::Le(1)));
     std::vector<float> first(candidates.size(), NAN);
     std::vector<float> second = first;
     for (auto* scores : {&first, &second}) {

@@ -55,7 +55,7 @@ TEST(Policies, CanBePluggedIn) {
   EngineOptions options{.client_clock = true};
   options.policies["urgent"] = [](PolicyParameters&) { return std::make_unique<Urgent>(); };
   const auto store = NewMemoryStore();
-  auto engine = Value(Engine::Open(Text{Using("name: 'urgent'")}, *store, options));
+  auto engine = Value(Engine::Open(Text{Using("name: 'urgent' random_share: 0")}, *store, options));
   Value(engine->Call<v1::UpsertItemsRequest>(
       &Engine::UpsertItems, Text{"items { id: 'a'" + At("expire_time", 102'500'000) +
                                  "} items { id: 'b'" + At("expire_time", 100 * kSecond) + "}"}));

@@ -1,0 +1,116 @@
+#include "catalog/activity.h"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+namespace lede {
+namespace {
+
+// A taste starts from this many clicks, and as many expected.
+constexpr float kPriorClicks = 2;
+// At this many clicks on one theme all sums are halved, so that a taste can change.
+constexpr uint8_t kMaxThemeClicks = 64;
+
+}  // namespace
+
+Theme ThemeOf(const v1::Item& item) {
+  const std::string& name = item.topics().empty() ? item.source() : item.topics(0);
+  return name.empty() ? kNoTheme : static_cast<Theme>(1 + StableHash(name) % 255);
+}
+
+Standing Standing::FromByte(uint8_t byte) {
+  return {byte & 7, (byte & 8) != 0, ((byte >> 4) - kLeastTaste) % 16 + kLeastTaste};
+}
+
+uint8_t Standing::ToByte() const { return shown | read << 3 | (taste & 15) << 4; }
+
+Activity::Activity(const stored::History& stored)
+    : last_time(stored.last_time()),
+      read_(stored.items().begin(), stored.items().end()),
+      theme_count_(std::min({kThemes, stored.themes().size(), stored.theme_clicks().size(),
+                             static_cast<size_t>(stored.theme_expected_size())})) {
+  std::copy_n(stored.themes().begin(), theme_count_, themes_.begin());
+  std::copy_n(stored.theme_clicks().begin(), theme_count_, theme_clicks_.begin());
+  std::copy_n(stored.theme_expected().begin(), theme_count_, theme_expected_.begin());
+}
+
+void Activity::Save(stored::History& stored) const {
+  stored.set_last_time(last_time);
+  stored.mutable_items()->Assign(read_.begin(), read_.end());
+  stored.set_themes(themes_.data(), theme_count_);
+  stored.set_theme_clicks(theme_clicks_.data(), theme_count_);
+  stored.mutable_theme_expected()->Assign(theme_expected_.begin(),
+                                          theme_expected_.begin() + theme_count_);
+}
+
+void Activity::NoteShown(ItemKey item, Theme theme, float expected) {
+  const uint32_t key = ShortKey::Of(item).bits;
+  const auto last = shown_.begin() + shown_count_;
+  const auto entry = std::find_if(shown_.begin(), last,
+                                  [key](uint32_t each) { return each >> kCountBits == key; });
+  if (entry != last) {
+    *entry += (*entry & kMaxCount) < kMaxCount;
+  } else {
+    shown_[next_shown_] = key << kCountBits | 1;
+    next_shown_ = (next_shown_ + 1) % kShownItems;
+    shown_count_ += shown_count_ < kShownItems;
+  }
+  if (theme != kNoTheme) theme_expected_[PlaceOf(theme)] += expected;
+}
+
+void Activity::NoteClick(Theme theme) {
+  if (theme == kNoTheme || ++theme_clicks_[PlaceOf(theme)] < kMaxThemeClicks) return;
+  for (uint8_t& clicks : theme_clicks_) clicks /= 2;
+  for (float& expected : theme_expected_) expected /= 2;
+}
+
+bool Activity::NoteRead(ItemKey item) {
+  auto place = std::find(read_.begin(), read_.end(), item);
+  const bool is_new = place == read_.end();
+  if (is_new) {
+    if (read_.size() == kReadItems) read_.pop_back();
+    // Two sizes only: blocks of many sizes would leave the heap full of holes.
+    read_.reserve(read_.size() < 7 ? 7 : kReadItems);
+    place = read_.insert(read_.end(), item);
+  }
+  std::rotate(read_.begin(), place, place + 1);
+  return is_new;
+}
+
+// A new theme takes the place of the one that least is known of.
+size_t Activity::PlaceOf(Theme theme) {
+  size_t place =
+      std::find(themes_.begin(), themes_.begin() + theme_count_, theme) - themes_.begin();
+  if (place < theme_count_) return place;
+  if (theme_count_ < kThemes) {
+    ++theme_count_;
+  } else {
+    const auto known = [&](size_t i) {
+      return static_cast<float>(theme_clicks_[i]) + theme_expected_[i];
+    };
+    place = 0;
+    for (size_t i = 1; i < kThemes; ++i) place = known(i) < known(place) ? i : place;
+  }
+  themes_[place] = theme;
+  theme_clicks_[place] = 0;
+  theme_expected_[place] = 0;
+  return place;
+}
+
+// Clicking a lot of everything is no taste for anything.
+float Activity::Eagerness() const {
+  constexpr float kStart = 4 * kPriorClicks;
+  return std::accumulate(theme_clicks_.begin(), theme_clicks_.begin() + theme_count_, kStart) /
+         std::accumulate(theme_expected_.begin(), theme_expected_.begin() + theme_count_, kStart);
+}
+
+int Activity::TasteAt(size_t place, float eagerness) const {
+  const float lift = (kPriorClicks + static_cast<float>(theme_clicks_[place])) /
+                     (kPriorClicks + eagerness * theme_expected_[place]);
+  // A float's bits are close enough to its logarithm.
+  const int quarters = (std::bit_cast<int>(lift) - std::bit_cast<int>(1.0F) + (1 << 20)) >> 21;
+  return std::clamp(quarters, Standing::kLeastTaste, Standing::kMostTaste);
+}
+
+}  // namespace lede

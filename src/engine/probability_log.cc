@@ -1,0 +1,55 @@
+#include "engine/probability_log.h"
+
+#include <chrono>
+#include <cmath>
+
+#include "base/pace.h"
+
+namespace lede {
+namespace {
+
+// Every decision is taken until the jobs are this far ahead of the rate. From there the share
+// halves again and again, until it holds them to the rate.
+constexpr Micros kBurst = 200 * kMillisecond;
+constexpr Micros kHalving = 40 * kMillisecond;
+// A job's own time counts this many times over, if that is longer than the rate allows it.
+constexpr int kIdleRatio = 50;
+
+}  // namespace
+
+double ProbabilityLog::ShareAt(Micros now, double per_second) const {
+  if (per_second <= 0) return 0;
+  const Micros ahead = paid_at_.load(std::memory_order_relaxed) - now - kBurst;
+  // An hour ahead, the clock has been turned back.
+  if (ahead <= 0 || ahead > kHour) return 1;
+  return std::ldexp(1, -static_cast<int>(std::min<Micros>(1 + ahead / kHalving, 40)));
+}
+
+void ProbabilityLog::Add(Job job, double per_second) {
+  const std::lock_guard lock(mutex_);
+  const Micros start = paid_at_ - job.time > kHour ? job.time : std::max(paid_at_.load(), job.time);
+  paid_at_ = start + static_cast<Micros>(kSecond / per_second);
+  jobs_.push_back(std::move(job));
+}
+
+void ProbabilityLog::Flush(DecisionQueue& journal) {
+  std::unique_lock lock(mutex_);
+  std::vector<Job> jobs = std::exchange(jobs_, {});
+  lock.unlock();
+  for (Job& job : jobs) {
+    const std::chrono::nanoseconds start = ThreadCpuTime();
+    stored::Record record;
+    record.set_time(job.time);
+    stored::Probabilities& probabilities = *record.mutable_probabilities();
+    probabilities.set_decision(job.decision);
+    probabilities.set_share(static_cast<float>(job.share));
+    for (const double chance :
+         chooser_.Probabilities(*job.policy, job.candidates, job.slate, job.seed)) {
+      probabilities.add_chances(static_cast<float>(chance));
+    }
+    journal.Append(record);
+    if (is_paced_) paid_at_ += kIdleRatio * (ThreadCpuTime() - start).count() / 1000;
+  }
+}
+
+}  // namespace lede

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "base/micros.h"
+#include "journal/decision_queue.h"
+#include "policy/slate.h"
+#include "policy/stored_candidates.h"
+
+namespace lede {
+
+// Journals the slots' probabilities, which cost hundreds of times more than a decision, away from
+// the request threads and for as many decisions as a rate allows.
+class ProbabilityLog {
+ public:
+  struct Job {
+    Position decision;
+    double share;
+    std::shared_ptr<const Policy> policy;
+    StoredCandidates candidates;
+    std::vector<uint32_t> slate;
+    uint64_t seed;
+    Micros time;
+  };
+
+  // If `is_paced`, slow jobs lower the rate, so that they take a small share of one core.
+  explicit ProbabilityLog(bool is_paced) : is_paced_(is_paced) {}
+
+  // The chance with which to take a decision made now. These two are thread-safe.
+  double ShareAt(Micros now, double per_second) const;
+  void Add(Job job, double per_second);
+
+  // Does the jobs added so far. One thread at a time.
+  void Flush(DecisionQueue& journal);
+
+ private:
+  const bool is_paced_;
+  // When the rate will have paid for all the jobs so far.
+  std::atomic<Micros> paid_at_ = 0;
+  std::mutex mutex_;
+  std::vector<Job> jobs_;
+  SlateChooser chooser_;
+};
+
+}  // namespace lede

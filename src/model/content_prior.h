@@ -1,0 +1,55 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "model/item_model.h"
+
+namespace lede {
+
+// The prior over an item's weights, regressed on its tokens across a module's items. Words move
+// only the intercept. All the variances are fitted too, by empirical Bayes.
+class ContentPrior {
+ public:
+  // `size` is the number of weights.
+  ContentPrior(const stored::ContentPrior& stored, Eigen::Index size);
+  void Save(stored::ContentPrior& stored) const;
+
+  // Returns the variance of the intercept's mean, which `prior` leaves out.
+  float Fill(std::span<const Token> tokens, Weights& prior) const;
+
+  // One step towards the best fit. Without `shares_weights`, only intercepts are regressed.
+  void Fit(std::span<const Specimen> items, const FeatureSpace& space, bool shares_weights);
+
+  // For a module with too few clicks to fit: sets the intercept that all items start from.
+  void SetLevel(float log_odds) { coefficients_[0] = log_odds; }
+  // The part of the prior mean that all items share.
+  float level() const { return coefficients_[0]; }
+
+  // `weights` restates the weights. Those from `first` on are of a block of that width.
+  void ChangeBasis(const Eigen::MatrixXf& weights, Eigen::Index first, Eigen::Index width);
+
+ private:
+  struct Term {
+    uint64_t key;
+    size_t start;  // In coefficients_.
+    float doubt;   // The variance of its coefficient on the intercept.
+  };
+  class Regression;
+
+  Eigen::Index WidthOf(uint64_t key) const;
+  // Returns its number.
+  uint32_t AddTerm(uint64_t key);
+
+  // Of an item's weights about their prior mean.
+  Eigen::ArrayXf variances_;
+  // Of the coefficients: a row for each weight, and a column for each kind of token.
+  Eigen::ArrayXXf token_variances_;
+  // The first is Token::kEveryItem.
+  std::vector<Term> terms_;
+  absl::flat_hash_map<uint64_t, uint32_t> term_of_key_;
+  std::vector<float> coefficients_;
+};
+
+}  // namespace lede

@@ -1,0 +1,120 @@
+#include "model/item_model.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "model/stored_arrays.h"
+
+namespace lede {
+
+ItemModel::ItemModel(const stored::ItemModel& stored)
+    : evidence_(stored.evidence()),
+      time_(stored.time()),
+      exposure_(stored.exposure()),
+      timeline_(stored.timeline()),
+      level_expected_(Load(stored.level_expected())),
+      level_clicks_(Load(stored.level_clicks())),
+      drift_{stored.drift_time(), stored.drift(4), stored.drift(5),
+             Load(stored.drift()).head<4>()} {}
+
+void ItemModel::Save(stored::ItemModel& stored) const {
+  evidence_.Save(*stored.mutable_evidence());
+  timeline_.Save(*stored.mutable_timeline());
+  stored.set_time(time_);
+  stored.set_exposure(exposure_);
+  Store(level_expected_, stored.mutable_level_expected());
+  Store(level_clicks_, stored.mutable_level_clicks());
+  Store(drift_.chances, stored.mutable_drift());
+  stored.add_drift(drift_.shift);
+  stored.add_drift(drift_.variance);
+  stored.set_drift_time(drift_.time);
+}
+
+double ItemModel::AddImpression(const Features& visit, const Showing& showing) {
+  const double expected = evidence_.AddImpression(visit, showing.offset, showing.weight);
+  exposure_ += showing.weight * showing.prominence;
+  AddExpected(showing, expected);
+  return expected / showing.weight;
+}
+
+void ItemModel::AddClick(const Features& visit, const Showing& showing) {
+  AddExpected(showing, evidence_.AddClick(visit, showing.offset, showing.weight));
+  timeline_.At(showing.time).clicks += showing.weight;
+  for (const uint8_t level : showing.levels) level_clicks_[level] += showing.weight;
+}
+
+void ItemModel::AddExpected(const Showing& showing, double expected) {
+  Period& period = timeline_.At(showing.time);
+  period.exposure += expected;
+  if (showing.is_settled) period.settled += expected;
+  for (const uint8_t level : showing.levels) level_expected_[level] += expected;
+}
+
+void ItemModel::DecayTo(Micros now, Micros half_life) {
+  const double kept = Remaining(now - std::exchange(time_, now), half_life);
+  evidence_.Decay(kept);
+  exposure_ *= kept;
+  timeline_.Scale(kept, kept);
+  level_expected_ *= kept;
+  level_clicks_ *= kept;
+}
+
+void ItemModel::Solve(const Weights& prior, const ClickStream& stream, const PerSpeed& drift_shares,
+                      ItemDates dates, Micros now) {
+  thread_local std::vector<Micros> breaks;
+  breaks.assign(stream.breaks().begin(), stream.breaks().end());
+  breaks.push_back(dates.headline);
+  timeline_.Coarsen(now, breaks);
+
+  thread_local std::vector<double> matured;
+  matured.clear();
+  for (const Period& period : timeline_.periods()) matured.push_back(stream.Matured(period));
+  const double before = evidence_.expected();
+  if (before <= 0) return;
+  evidence_.Solve(prior, std::accumulate(matured.begin(), matured.end(), 0.0) / before);
+  const double growth = evidence_.expected() / before;
+  timeline_.Scale(1, growth);
+  level_expected_ *= growth;
+
+  // Clicks on a common item vary less than Poisson's, and move its log-odds more than its rate.
+  const double gain = 1 / (1 - std::min(evidence_.rate(), 0.6));
+  DriftFilter filter(prior.mean[0] - evidence_.posterior().mean[0], prior.variance[0], dates);
+  for (size_t i = 0; i < matured.size(); ++i) {
+    const Period& period = timeline_.periods()[i];
+    // Clicks that are reported without a decision need not be in the period of their impression.
+    const Micros grain = period.settled > 0 || period.exposure == 0 ? kHour : 0;
+    filter.Add(std::midpoint(period.start, period.end), grain, gain * period.clicks,
+               gain * growth * matured[i]);
+  }
+  drift_ = filter.Finish(drift_shares);
+  drift_.shift *= static_cast<float>(gain);
+  drift_.time = std::max(drift_.time, timeline_.periods().back().end);
+}
+
+void ItemModel::ShiftEffects(const PerLevel& shrinkage, ItemDates dates) {
+  const double before = evidence_.expected();
+  if (before <= 0) return;
+  const PerLevel growth = 1 / (evidence_.rate() + (1 - evidence_.rate()) * shrinkage);
+  // Families are taken to be independent within an item.
+  double overall = 1;
+  for (int family = 0; family < kFamilyCount; ++family) {
+    const auto of_family = Eigen::seq(kFirstLevel[family], kFirstLevel[family + 1] - 1);
+    const double own = 1 + (level_expected_(of_family) * (growth(of_family) - 1)).sum() / before;
+    level_expected_(of_family) *= growth(of_family) / own;
+    overall *= own;
+  }
+  evidence_.FollowLevel(before * overall);
+  level_expected_ *= evidence_.expected() / before;
+
+  double total = 0;
+  for (Period& period : timeline_.periods()) {
+    const Micros time = std::midpoint(period.start, period.end);
+    const double hourly = period.end - period.start < 4 * kHour ? growth[HourLevel(time)] : 1;
+    const double own = growth[AgeLevel(time - dates.birth)] * hourly;
+    total += period.exposure *= own;
+    period.settled *= own;
+  }
+  timeline_.Scale(1, evidence_.expected() / total);
+}
+
+}  // namespace lede

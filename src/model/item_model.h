@@ -1,0 +1,86 @@
+#pragma once
+
+#include "model/click_stream.h"
+#include "model/drift.h"
+#include "model/effects.h"
+#include "model/evidence.h"
+#include "model/tokens.h"
+
+namespace lede {
+
+// One showing of an item, as the model learns from it.
+struct Showing {
+  Micros time = 0;
+  Levels levels = {};
+  // The sum of the shared effects.
+  float offset = 0;
+  // What decay has left of it.
+  double weight = 1;
+  // How much a showing in this slot counts, against one in the first.
+  float prominence = 1;
+  // No click is awaited: if there is one, it is reported along with it.
+  bool is_settled = false;
+};
+
+// One item's evidence in one module: on its weights, by level of each shared effect, and over time.
+class ItemModel {
+ public:
+  using PerLevel = Eigen::Array<double, kLevelCount, 1>;
+
+  ItemModel(const Weights& prior, Micros now) : evidence_(prior), time_(now) { drift_.time = now; }
+  explicit ItemModel(const stored::ItemModel& stored);
+  void Save(stored::ItemModel& stored) const;
+
+  // Returns the chance of a click.
+  double AddImpression(const Features& visit, const Showing& showing);
+  void AddClick(const Features& visit, const Showing& showing);
+
+  // Ages the evidence to `now`, in steps too small to matter.
+  void Decay(Micros now, Micros half_life) {
+    if (now < time_ || now - time_ >= half_life / 1024) DecayTo(now, half_life);
+  }
+
+  // Brings the posterior and the drift up to date, from the clicks that can have arrived.
+  void Solve(const Weights& prior, const ClickStream& stream, const PerSpeed& drift_shares,
+             ItemDates dates, Micros now);
+
+  // Accounts for a change in the shared effects. `shrinkage` is e to the minus each shift.
+  void ShiftEffects(const PerLevel& shrinkage, ItemDates dates);
+
+  void ChangeBasis(const Eigen::MatrixXf& features, const Eigen::MatrixXf& weights) {
+    evidence_.ChangeBasis(features, weights);
+  }
+
+  const Evidence& evidence() const { return evidence_; }
+  const Drift& drift() const { return drift_; }
+  // Its clicks at each level, and how many its current weights predict there once all have come.
+  const PerLevel& level_clicks() const { return level_clicks_; }
+  const PerLevel& level_expected() const { return level_expected_; }
+  // Impressions, as if all had been in the first slot.
+  double exposure() const { return exposure_; }
+  Micros time() const { return time_; }
+
+ private:
+  void DecayTo(Micros now, Micros half_life);
+  void AddExpected(const Showing& showing, double expected);
+
+  Evidence evidence_;
+  Micros time_;
+  double exposure_ = 0;
+  Timeline timeline_;  // Its exposure is in expected clicks.
+  PerLevel level_expected_ = PerLevel::Zero();
+  PerLevel level_clicks_ = PerLevel::Zero();
+  Drift drift_;
+};
+
+// An item as the fits across items see it.
+struct Specimen {
+  const ItemModel* model;
+  std::span<const Token> tokens;
+  double weight;  // Less than 1 for an item that retired some time ago.
+  // Of its intercept.
+  float prior_mean;
+  float prior_variance;
+};
+
+}  // namespace lede

@@ -1,0 +1,226 @@
+#include "model/shared_model.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/logistic.h"
+#include "base/pace.h"
+#include "model/effects_fit.h"
+#include "model/stored_arrays.h"
+
+namespace lede {
+namespace {
+
+using Eigen::Index;
+
+// A retired item's evidence is dropped at the first of these limits.
+constexpr Micros kHalfLivesKept = 6;
+constexpr size_t kMaxRetired = 10'000;
+// With fewer clicks, all items start from the module's overall rate.
+constexpr double kClicksToFit = 30;
+
+std::vector<BlockFitter> RestoreFitters(const stored::Module& saved) {
+  std::vector<BlockFitter> fitters;
+  fitters.reserve(kBlockCount);
+  for (int block = 0; block < kBlockCount; ++block) {
+    fitters.emplace_back(static_cast<Block>(block),
+                         block < saved.blocks_size() ? saved.blocks(block) : stored::BlockFit());
+  }
+  return fitters;
+}
+
+FeatureSpace SpaceOf(const std::vector<BlockFitter>& fitters, const FactorPrior& factor_prior) {
+  FeatureSpace space{.imputation = factor_prior.imputation()};
+  std::ranges::transform(fitters, space.blocks.begin(), &BlockFitter::whitening);
+  return space;
+}
+
+}  // namespace
+
+SharedModel::SharedModel(const stored::Module& saved)
+    : fitters_(RestoreFitters(saved)),
+      factor_prior_(saved.factor_prior()),
+      space_(SpaceOf(fitters_, factor_prior_)),
+      prior_(saved.content_prior(), static_cast<Index>(1 + space_.width())),
+      effects_(StartingEffects()),
+      drift_shares_(StartingDriftShares()),
+      stream_(saved.click_stream()),
+      schedule_(saved.schedule()) {
+  if (saved.effects_size() == kLevelCount) std::ranges::copy(saved.effects(), effects_.begin());
+  if (!saved.drift_shares().empty()) drift_shares_ = Load(saved.drift_shares());
+}
+
+void SharedModel::Save(stored::Module& saved) const {
+  for (const BlockFitter& fitter : fitters_) *saved.add_blocks() = fitter.state();
+  *saved.mutable_factor_prior() = factor_prior_.state();
+  prior_.Save(*saved.mutable_content_prior());
+  Store(effects_, saved.mutable_effects());
+  Store(drift_shares_, saved.mutable_drift_shares());
+  stream_.Save(*saved.mutable_click_stream());
+  *saved.mutable_schedule() = schedule_;
+}
+
+bool SharedModel::Encode(const stored::Context& context, Micros now, bool is_new, Ledgers& ledgers,
+                         Features& visit) {
+  bool restated = false;
+  for (int block = 0; is_new && block < kBlockCount; ++block) {
+    if (const auto change = fitters_[block].Observe(context, now, settings.max_features)) {
+      ChangeBasis(block, *change, ledgers);
+      restated = true;
+    }
+  }
+  space_.Encode(context, visit);
+  if (is_new) factor_prior_.Observe(visit, space_);
+  return restated;
+}
+
+void SharedModel::ChangeBasis(int block, const BasisChange& change, Ledgers& ledgers) {
+  const auto before = static_cast<Index>(1 + space_.StartOf(block));
+  const auto after = static_cast<Index>(space_.width() - space_.StartOf(block + 1));
+  const auto embed = [&](const Eigen::MatrixXf& part) {
+    Eigen::MatrixXf whole =
+        Eigen::MatrixXf::Zero(before + part.rows() + after, before + part.cols() + after);
+    whole.topLeftCorner(before, before).setIdentity();
+    whole.block(before, before, part.rows(), part.cols()) = part;
+    whole.bottomRightCorner(after, after).setIdentity();
+    return whole;
+  };
+  const Eigen::MatrixXf features = embed(change.features);
+  const Eigen::MatrixXf weights = embed(change.weights);
+  factor_prior_ = FactorPrior();
+  space_ = SpaceOf(fitters_, factor_prior_);
+  prior_.ChangeBasis(weights, before, change.weights.rows());
+  for (Ledger& ledger : ledgers) {
+    if (ledger.model) ledger.model->ChangeBasis(features, weights);
+    Pace();
+  }
+}
+
+void SharedModel::Solve(const Ledger& ledger, ItemModel& model, Micros now) const {
+  thread_local Weights prior;
+  prior_.Fill(ledger.tokens, prior);
+  model.Solve(prior, stream_, drift_shares_, ledger.dates, now);
+}
+
+Prospects SharedModel::prospects() const {
+  const double clicks = schedule_.clicks() + schedule_.new_clicks();
+  const double impressions = schedule_.impressions() + schedule_.new_impressions();
+  return {impressions, (clicks + 0.3) / (std::max(impressions, clicks) + 10),
+          stream_.impressions_per_second()};
+}
+
+bool SharedModel::IsMaturingDue(Micros now) {
+  const Micros spacing = std::max(kSecond / 4, stream_.median_delay() / 16);
+  if (std::abs(now - schedule_.maturing_time()) < spacing &&
+      std::abs(stream_.watermark() - schedule_.maturing_watermark()) < spacing) {
+    return false;
+  }
+  schedule_.set_maturing_time(now);
+  schedule_.set_maturing_watermark(stream_.watermark());
+  return true;
+}
+
+// Due when the evidence has grown by a share, or else when there has been traffic and time enough
+// to pay for it. What is fitted while clicks are missing would blame the hour.
+bool SharedModel::IsRefitDue(Micros now) const {
+  if (stream_.is_stalled()) return false;
+  const Micros waited = std::abs(now - schedule_.refit_time());
+  const auto items = static_cast<Micros>(schedule_.items());
+  return schedule_.new_clicks() > 0.05 * schedule_.clicks() ||
+         schedule_.new_impressions() > 10 + 0.1 * schedule_.impressions() ||
+         (waited >= 10 * kSecond + 10 * kMillisecond * items &&
+          schedule_.new_clicks() >= static_cast<double>(20 + items / 4)) ||
+         waited >= kHour;
+}
+
+bool SharedModel::RefitIfDue(Micros now, Ledgers& ledgers) {
+  if (!IsRefitDue(now)) return false;
+  const std::vector<Specimen> items = GatherSpecimens(now, ledgers);
+  double clicks = 0;
+  double impressions = 0;
+  double matured = 0;
+  for (const Specimen& item : items) {
+    const Evidence& evidence = item.model->evidence();
+    clicks += item.weight * evidence.clicks();
+    impressions += item.weight * evidence.impressions();
+    matured += item.weight * evidence.impressions() * evidence.matured();
+  }
+  schedule_.set_refit_time(now);
+  schedule_.set_items(items.size());
+  schedule_.set_clicks(clicks);
+  schedule_.set_impressions(impressions);
+  schedule_.set_new_clicks(0);
+  schedule_.set_new_impressions(0);
+
+  factor_prior_.Fit(space_);
+  space_.imputation = factor_prior_.imputation();
+  if (clicks >= kClicksToFit) {
+    RefitEffects(items, ledgers);
+    prior_.Fit(items, space_, settings.shares_weights);
+    RefitDriftShares(items);
+  } else if (matured >= 10) {
+    // After a long quiet spell there is too little left to improve on the last fit.
+    const double rate = std::min((clicks + 0.3) / (matured + 10), 0.9);
+    const float of_age = std::transform_reduce(
+        ledgers.begin(), ledgers.end(), 0.0F, std::plus(), [&](const Ledger& ledger) {
+          return ledger.model ? effects_[AgeLevel(now - ledger.dates.birth)] : 0;
+        });
+    prior_.SetLevel(static_cast<float>(Logit(rate)) - of_age / static_cast<float>(items.size()));
+  }
+  return true;
+}
+
+std::vector<Specimen> SharedModel::GatherSpecimens(Micros now, Ledgers& ledgers) {
+  std::vector<Specimen> items;
+  Weights prior;
+  size_t retired = 0;
+  // Newest first, so that the oldest give way.
+  for (auto next = ledgers.end(); next != ledgers.begin();) {
+    Ledger& ledger = *--next;
+    if (ledger.model && ledger.is_live) ledger.model->Decay(now, settings.half_life);
+    const Micros idle = ledger.model ? now - ledger.model->time() : 0;
+    if (ledger.model && (idle / kHalfLivesKept > settings.half_life ||
+                         ledger.model->evidence().impressions() < 1e-4 ||
+                         (!ledger.is_live && ++retired > kMaxRetired))) {
+      ledger.model.reset();
+      ledger.is_saved = false;
+    }
+    if (ledger.model) {
+      prior_.Fill(ledger.tokens, prior);
+      items.push_back({ledger.model.get(), ledger.tokens, Remaining(idle, settings.half_life),
+                       prior.mean[0], prior.variance[0]});
+      Pace();
+    } else if (!ledger.is_live && ledger.content_hash != 0) {
+      ledger.tokens = std::vector<Token>();
+      ledger.content_hash = 0;
+      ledger.is_saved = false;
+    }
+  }
+  return items;
+}
+
+void SharedModel::RefitEffects(std::span<const Specimen> items, Ledgers& ledgers) {
+  const Effects shifts = FitEffectShifts(effects_, items);
+  const auto shift = Eigen::Array<float, kLevelCount, 1>::Map(shifts.data());
+  if (shift.abs().maxCoeff() < 0.01) return;
+  std::ranges::transform(effects_, shifts, effects_.begin(), std::plus());
+  const ItemModel::PerLevel shrinkage = (-shift).exp().cast<double>();
+  for (Ledger& ledger : ledgers) {
+    if (!ledger.model) continue;
+    ledger.model->ShiftEffects(shrinkage, ledger.dates);
+    ledger.is_saved = false;
+    Pace();
+  }
+}
+
+// A step of EM over the items with clicks enough to tell the speeds apart.
+void SharedModel::RefitDriftShares(std::span<const Specimen> items) {
+  PerSpeed counts = 4 * StartingDriftShares();
+  for (const Specimen& item : items) {
+    if (item.model->evidence().clicks() < 10) continue;
+    counts += static_cast<float>(item.weight) * item.model->drift().chances;
+  }
+  drift_shares_ = counts / counts.sum();
+}
+
+}  // namespace lede

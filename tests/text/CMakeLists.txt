@@ -1,0 +1,1 @@
+lede_test(text lede_text)
