@@ -18,6 +18,8 @@ find_package(absl REQUIRED)
 find_package(Protobuf REQUIRED)
 find_package(gRPC REQUIRED)
 find_package(spdlog REQUIRED)
+# For programs. glibc's allocator is slow to free on one thread what another allocated.
+pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)
 
 # Settings for the project's own code, as opposed to generated code.
 add_library(lede_settings INTERFACE)

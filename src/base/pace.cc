@@ -9,12 +9,16 @@ namespace {
 using Clock = std::chrono::steady_clock;
 constexpr std::chrono::microseconds kSlice{50};
 
-thread_local bool in_background = false;
+thread_local bool gives_way = false;
+thread_local Clock::time_point patience_end;
 thread_local Clock::time_point slice_end;
 
 }  // namespace
 
-void RunInBackground() { in_background = true; }
+void GiveWayFor(std::chrono::milliseconds patience) {
+  gives_way = true;
+  patience_end = Clock::now() + patience;
+}
 
 std::chrono::nanoseconds ThreadCpuTime() {
   timespec time;
@@ -23,9 +27,10 @@ std::chrono::nanoseconds ThreadCpuTime() {
 }
 
 void Pace() {
-  if (!in_background || Clock::now() < slice_end) return;
+  if (!gives_way || Clock::now() < slice_end) return;
   std::this_thread::yield();
   slice_end = Clock::now() + kSlice;
+  gives_way = slice_end < patience_end;
 }
 
 }  // namespace lede

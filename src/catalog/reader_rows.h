@@ -33,6 +33,11 @@ class ReaderRow {
   absl::string_view id() const { return {bytes(), header_->id_size}; }
   absl::string_view profile() const { return {bytes() + header_->id_size, header_->profile_size}; }
   void SetProfile(const stored::Reader& profile) const;
+  // Starts fetching as much as a row with 32 factors takes.
+  void Prefetch() const {
+    for (int line = 0; line < 3; ++line)
+      __builtin_prefetch(reinterpret_cast<const char*>(header_.get()) + line * ptrdiff_t{64});
+  }
 
  private:
   struct Free {
@@ -49,13 +54,26 @@ class ReaderRow {
 // A share of all readers. The thread that changes them holds the mutex to do so, and other threads
 // hold it to read.
 struct alignas(64) ReaderShard {
+  // An id that matches no row, but starts fetching those that it is compared with.
+  struct Glance {
+    absl::string_view id;
+  };
+
   // Both the hash and the equality of rows.
   struct ById {
     using is_transparent = void;
     static absl::string_view IdOf(absl::string_view id) { return id; }
     static absl::string_view IdOf(const ReaderRow& row) { return row.id(); }
+    static absl::string_view IdOf(Glance glance) { return glance.id; }
     size_t operator()(const auto& row) const { return absl::HashOf(IdOf(row)); }
-    bool operator()(const auto& a, const auto& b) const { return IdOf(a) == IdOf(b); }
+    bool operator()(const ReaderRow& row, const auto& other) const {
+      row.Prefetch();
+      return row.id() == IdOf(other);
+    }
+    bool operator()(const ReaderRow& row, Glance /*glance*/) const {
+      row.Prefetch();
+      return false;
+    }
   };
 
   const ReaderRow* Find(absl::string_view id) const {

@@ -73,10 +73,24 @@ bool ReaderTable::GetActivity(ReaderId reader, Activity& activity) const {
   return true;
 }
 
-void ReaderTable::Prefetch(ReaderId reader) const {
+void ReaderTable::Anticipate(ReaderId reader) const {
   if (reader.is_nobody()) return;
   const Place place = PlaceOf(reader);
-  if (const ReaderRow* row = place.shard.Find(place.id)) PrefetchActivity(*row);
+  const std::lock_guard lock(place.shard.mutex);
+  place.shard.rows.prefetch(place.id);
+}
+
+void ReaderTable::Prefetch(std::span<const ReaderId> readers) const {
+  thread_local std::vector<Place> places;
+  places.clear();
+  for (const ReaderId reader : readers) {
+    if (!reader.is_nobody()) places.push_back(PlaceOf(reader));
+  }
+  for (const Place& place : places) place.shard.rows.prefetch(place.id);
+  for (const Place& place : places) place.shard.rows.count(ReaderShard::Glance{place.id});
+  for (const Place& place : places) {
+    if (const ReaderRow* row = place.shard.Find(place.id)) PrefetchActivity(*row);
+  }
 }
 
 v1::User ReaderTable::GetUser(absl::string_view user_id) const {

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -37,8 +38,10 @@ class ReaderTable {
   void GetProfile(ReaderId reader, stored::Reader& profile) const;
   // Returns false, and leaves `activity` alone, if there is none.
   bool GetActivity(ReaderId reader, Activity& activity) const;
-  // Starts fetching what a change to this reader will touch. Only from the changing thread.
-  void Prefetch(ReaderId reader) const;
+  // Starts fetching the first thing that GetProfile will touch.
+  void Anticipate(ReaderId reader) const;
+  // Fetches what changes to these readers will touch, side by side. Only from the changing thread.
+  void Prefetch(std::span<const ReaderId> readers) const;
   v1::User GetUser(absl::string_view user_id) const;
 
   absl::Status Upsert(const v1::User& update);

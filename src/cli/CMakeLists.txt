@@ -2,7 +2,7 @@ find_package(CLI11 REQUIRED)
 lede_library(cli lede_server lede_formats lede_eval lede_grpc_stubs CLI11::CLI11)
 
 add_executable(lede main.cc)
-target_link_libraries(lede PRIVATE lede_cli)
+target_link_libraries(lede PRIVATE PkgConfig::jemalloc lede_cli)
 target_compile_definitions(lede PRIVATE LEDE_VERSION="${PROJECT_VERSION}")
 set_target_properties(lede PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS lede)

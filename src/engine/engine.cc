@@ -125,7 +125,10 @@ class LocalEngine final : public Engine {
 
   template <typename Answer>
   absl::Status Serve(const Answer& answer) {
-    if (thread_) return answer(*learner_->snapshot(), Now());
+    if (thread_) {
+      thread_->GiveWayIfOverdue();
+      return answer(*learner_->snapshot(), Now());
+    }
     const std::lock_guard lock(client_mutex_);
     absl::Status status = answer(*learner_->snapshot(), Now());
     Commit({});

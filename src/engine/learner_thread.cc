@@ -1,15 +1,16 @@
 #include "engine/learner_thread.h"
 
-#include <chrono>
+#include <pthread.h>
 
 #include "base/pace.h"
 
 namespace lede {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 constexpr std::chrono::milliseconds kLongestWait{20};
+// A commit gives way to requests for the first of these, and after the second they give way to it.
+constexpr std::chrono::milliseconds kPatience{15};
+constexpr std::chrono::milliseconds kOverdue{50};
 constexpr size_t kMaxWaitingEntries = 500'000;
 
 }  // namespace
@@ -36,8 +37,13 @@ void LearnerThread::Submit(Command command) {
   wake_.notify_one();
 }
 
+void LearnerThread::GiveWayIfOverdue() const {
+  if (Clock::now() > overdue_at_.load(std::memory_order_relaxed)) std::this_thread::yield();
+}
+
 void LearnerThread::Run() {
-  RunInBackground();
+  pthread_setname_np(pthread_self(), "lede-learner");
+
   std::vector<Command> commands;
   for (Clock::time_point started = Clock::now();; commands.clear()) {
     std::unique_lock lock(mutex_);
@@ -52,7 +58,10 @@ void LearnerThread::Run() {
     waiting_entries_ -= entries;
     lock.unlock();
     started = Clock::now();
+    GiveWayFor(kPatience);
+    overdue_at_.store(started + kOverdue, std::memory_order_relaxed);
     commit_(commands);
+    overdue_at_.store(Clock::time_point::max(), std::memory_order_relaxed);
   }
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
@@ -22,7 +24,12 @@ class LearnerThread {
   // If too much is waiting already, the command is done at once, with UNAVAILABLE.
   void Submit(Command command);
 
+  // For request threads. It offers their core to a learner that is falling behind, and never waits.
+  void GiveWayIfOverdue() const;
+
  private:
+  using Clock = std::chrono::steady_clock;
+
   void Run();
 
   Commit commit_;
@@ -31,6 +38,7 @@ class LearnerThread {
   std::deque<Command> waiting_;
   size_t waiting_entries_ = 0;
   bool stopping_ = false;
+  std::atomic<Clock::time_point> overdue_at_ = Clock::time_point::max();
   std::thread thread_;
 };
 

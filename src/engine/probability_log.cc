@@ -13,7 +13,7 @@ namespace {
 constexpr Micros kBurst = 200 * kMillisecond;
 constexpr Micros kHalving = 40 * kMillisecond;
 // A job's own time counts this many times over, if that is longer than the rate allows it.
-constexpr int kIdleRatio = 50;
+constexpr int kIdleRatio = 100;
 
 }  // namespace
 

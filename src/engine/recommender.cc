@@ -11,6 +11,25 @@
 
 namespace lede {
 
+namespace {
+
+// Each item's text is three steps away in memory. Taken in turn for all items, the steps overlap.
+void PrefetchTeasers(std::span<const Item* const> items) {
+  for (const Item* item : items)
+    __builtin_prefetch(reinterpret_cast<const char*>(&item->fields()) + sizeof(v1::Item) / 2);
+  for (const Item* item : items) {
+    const v1::Item& fields = item->fields();
+    for (const std::string* text : {&fields.id(), &fields.title(), &fields.url()})
+      __builtin_prefetch(text);
+  }
+  for (const Item* item : items) {
+    __builtin_prefetch(item->fields().title().data());
+    __builtin_prefetch(item->fields().url().data());
+  }
+}
+
+}  // namespace
+
 // One request on its way. Each thread keeps one, so that a request allocates next to nothing.
 struct Recommender::Visit {
   ReaderId reader() const {
@@ -41,6 +60,7 @@ absl::Status Recommender::Recommend(const Snapshot& snapshot, const v1::Recommen
                                     v1::RecommendResponse& response) {
   const auto module = snapshot.modules.find(request.module());
   if (module == snapshot.modules.end()) return NoSuchModule(*snapshot.config, request.module());
+  learner_.readers().Anticipate({request.user_id(), request.session_id()});
   LEDE_RETURN_IF_ERROR(CheckRequest(request, snapshot.config->factor_count(), client_clock_));
 
   thread_local Visit visit;
@@ -149,13 +169,14 @@ void Recommender::Decide(Visit& visit) {
   const std::span<const float> mean = candidates.Mean();
   for (size_t slot = 0; slot < slate.size(); ++slot) {
     const uint32_t row = visit.eligible.RowAt(slate[slot]);
-    const Item& item = visit.module->roster.ItemAt(row);
-    visit.items.push_back(&item);
+    const RosterTile& tile = *visit.module->roster.tiles[row / kTileRows];
+    visit.items.push_back(tile.items[row % kTileRows].get());
     visit.reply.slots.push_back(
-        {item.key, Sigmoid(mean[slate[slot]]),
+        {tile.keys[row % kTileRows], Sigmoid(mean[slate[slot]]),
          probabilities.empty() ? 1 : static_cast<float>(probabilities[slot])});
     if (visit.has_activity) standings += static_cast<char>(candidates.StandingAt(row).ToByte());
   }
+  PrefetchTeasers(visit.items);
   if (request.dry_run()) return;
   Record(visit);
 

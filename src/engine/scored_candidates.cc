@@ -1,6 +1,6 @@
 #include "engine/scored_candidates.h"
 
-#include <bit>
+#include <algorithm>
 
 namespace lede {
 
@@ -11,19 +11,26 @@ void ScoredCandidates::Score(const ModuleSnapshot& module, const Eligible& eligi
   eligible_ = &eligible;
   request_ = &request;
   now_ = now;
-  for (Column& column : columns_) column.is_ready = false;
+  // Columns that do not depend on the reader usually suit the next request too.
+  const bool is_same = module.serial == serial_ && std::ranges::equal(eligible.masks(), masks_);
+  for (Column& column : std::span(columns_).first(is_same ? kBaseVariance : kColumnCount))
+    column.is_ready = false;
+  serial_ = module.serial;
+  masks_.assign(eligible.masks().begin(), eligible.masks().end());
 
-  module.model.feature_space.Encode(context, features_);
+  const FeatureSpace& space = module.model.feature_space;
+  space.Encode(context, features_);
   prospects = module.model.prospects;
-  prospects.feature_count = features_.last - features_.first;
+  tile_features_.Set(features_, space);
+  prospects.feature_count =
+      std::min(features_.last, space.StartOf(kProductBlock)) - features_.first;
   float* mean = Room(kMean);
   float* variance = Room(kVariance);
   for (size_t i = 0; i < eligible.masks().size(); ++i) {
     if (eligible.masks()[i] == 0) continue;
     const WeightTile& tile = *module.weights[i];
-    ScoreTile(tile.base_mean, tile.base_variance, tile.weights.data() + features_.first,
-              features_.values.data() + features_.first, prospects.feature_count,
-              mean + i * kTileRows, variance + i * kTileRows);
+    tile.Means(tile_features_, mean + i * kTileRows);
+    tile.Variances(tile_features_, variance + i * kTileRows);
   }
 }
 
@@ -110,7 +117,9 @@ std::span<const float> ScoredCandidates::CallerOrder() {
   if (std::exchange(columns_[kCallerOrder].is_ready, true)) return order;
   const auto& ids = request_->candidate_ids();
   for (size_t i = 0; ids.empty() && i < size(); ++i) {
-    order[i] = static_cast<float>(ToSeconds(now_ - eligible_->ItemAt(i).birth_time()));
+    const uint32_t row = eligible_->RowAt(i);
+    const Micros birth = module_->roster.tiles[row / kTileRows]->births[row % kTileRows];
+    order[i] = static_cast<float>(ToSeconds(now_ - birth));
   }
   // Backwards, so that an id given twice keeps its first place.
   for (int place = ids.size() - 1; place >= 0; --place) {

@@ -40,12 +40,13 @@ class ScoredCandidates final : public Candidates {
   enum Name : uint8_t {
     kMean,
     kVariance,
+    kCallerOrder,
+    // From here on they are the same for every reader.
     kBaseVariance,
     kImpressions,
     kClicks,
     kSecondsLeft,
     kLifeLeft,
-    kCallerOrder,
     kColumnCount
   };
 
@@ -60,7 +61,11 @@ class ScoredCandidates final : public Candidates {
   const Eligible* eligible_ = nullptr;
   const v1::RecommendRequest* request_ = nullptr;
   Micros now_ = 0;
+  // Of the last request.
+  uint64_t serial_ = 0;
+  std::vector<RowMask> masks_;
   Features features_;
+  TileFeatures tile_features_;
   // Until they are ready, the mean and the variance have a value for each row.
   std::array<Column, kColumnCount> columns_;
   std::vector<const float*> sources_;

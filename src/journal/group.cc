@@ -1,9 +1,9 @@
 #include "journal/group.h"
 
+#include <array>
 #include <optional>
 
 #include "absl/strings/str_cat.h"
-#include "base/pace.h"
 #include "google/protobuf/arena.h"
 #include "google/protobuf/io/coded_stream.h"
 
@@ -51,17 +51,19 @@ Position Group::Append(const stored::Record& record) {
   return PositionOf(number_, pages_.size() - 1, records_in_last_page_++);
 }
 
-absl::Status VisitPage(absl::string_view page, Position start, const RecordVisitor& visit) {
+absl::Status VisitPage(absl::string_view page, Position start, const PageVisitor& visit) {
   alignas(8) char block[16384];
   google::protobuf::Arena arena(block, sizeof block);
-  for (Position position = start; !page.empty(); ++position) {
+  std::array<const stored::Record*, kMaxPageRecords> records;
+  size_t count = 0;
+  while (!page.empty()) {
     auto* record = google::protobuf::Arena::CreateMessage<stored::Record>(&arena);
-    if (!Parse(TakeRecord(page), *record)) {
-      return absl::DataLossError(absl::StrCat("journal record ", position, " is damaged"));
+    if (count == records.size() || !Parse(TakeRecord(page), *record)) {
+      return absl::DataLossError(absl::StrCat("journal record ", start + count, " is damaged"));
     }
-    visit(position, *record);
+    records[count++] = record;
   }
-  Pace();
+  visit(start, {records.data(), count});
   return absl::OkStatus();
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -45,11 +46,11 @@ class Group {
   size_t bytes_ = 0;
 };
 
-// The record is valid only during the call.
-using RecordVisitor = std::function<void(Position, const stored::Record&)>;
+// Takes a page's records, which are valid only during the call, and the position of the first.
+using PageVisitor = std::function<void(Position, std::span<const stored::Record* const>)>;
 
-// Visits the records of the page that starts at `start`. Fails with DATA_LOSS if it is damaged.
-absl::Status VisitPage(absl::string_view page, Position start, const RecordVisitor& visit);
+// Parses the page that starts at `start`. Fails with DATA_LOSS if it is damaged.
+absl::Status VisitPage(absl::string_view page, Position start, const PageVisitor& visit);
 
 // Reads one record of a page. Returns false if it has none at that place.
 bool ReadFromPage(absl::string_view page, size_t place, stored::Record& record);

@@ -18,7 +18,7 @@ Journal::Journal(Store& store, stored::JournalIndex index, uint64_t next_group)
   for (const auto& segment : index_.segments()) indexed_bytes_ += segment.bytes();
 }
 
-absl::Status Journal::Replay(const RecordVisitor& visit) {
+absl::Status Journal::Replay(const PageVisitor& visit) {
   return store_.Scan(Store::Table::kJournal, ToBigEndian(PositionOf(next_group_)),
                      [&](absl::string_view key, absl::string_view page) {
                        const Position start = FromBigEndian(key);

@@ -22,7 +22,7 @@ class Journal {
   Journal(Store& store, stored::JournalIndex index, uint64_t next_group);
 
   // Visits the records that follow the checkpoint. Call it once, before anything else.
-  absl::Status Replay(const RecordVisitor& visit);
+  absl::Status Replay(const PageVisitor& visit);
 
   // Adds the group's pages to a batch, which must be written before another group is staged.
   void Stage(const Group& group, Store::Batch& batch);

@@ -19,41 +19,34 @@ using Words = hn::RebindToUnsigned<Floats>;
 using Float = hn::CappedTag<float, 1>;
 using Vector = hn::Vec<Floats>;
 
-HWY_INLINE void AddWeight(const uint32_t* weights, Vector feature, Vector square, Vector& mean,
-                          Vector& variance) {
-  const auto words = hn::Load(Words(), weights);
-  mean = hn::MulAdd(hn::BitCast(Floats(), words), feature, mean);
-  variance =
-      hn::MulAdd(hn::BitCast(Floats(), hn::ShiftLeft<kVarianceShift>(words)), square, variance);
-}
-
-void ScoreTile(const TileColumn<float>& base_mean, const TileColumn<float>& base_variance,
-               const TileColumn<uint32_t>* weights, const float* features, size_t feature_count,
-               float* mean, float* variance) {
+void DotTile(const TileColumn<float>& base, std::span<const TileColumn<uint32_t>> pairs,
+             const float* features, float* sums) {
   const Floats floats;
   const size_t lanes = hn::Lanes(floats);
   // Eight independent sums keep the multipliers busy.
   constexpr size_t kWays = 4;
   for (size_t row = 0; row < kTileRows; row += kWays * lanes) {
-    Vector means[kWays];
-    Vector variances[kWays];
+    Vector firsts[kWays];
+    Vector seconds[kWays];
 #pragma GCC unroll 4
     for (size_t way = 0; way < kWays; ++way) {
-      means[way] = hn::Load(floats, base_mean.rows + row + way * lanes);
-      variances[way] = hn::Load(floats, base_variance.rows + row + way * lanes);
+      firsts[way] = hn::Load(floats, base.rows + row + way * lanes);
+      seconds[way] = hn::Zero(floats);
     }
-    for (size_t d = 0; d < feature_count; ++d) {
-      const Vector feature = hn::Set(floats, features[d]);
-      const Vector square = hn::Mul(feature, feature);
+    for (size_t pair = 0; pair < pairs.size(); ++pair) {
+      const Vector first = hn::Set(floats, features[2 * pair]);
+      const Vector second = hn::Set(floats, features[2 * pair + 1]);
 #pragma GCC unroll 4
       for (size_t way = 0; way < kWays; ++way) {
-        AddWeight(weights[d].rows + row + way * lanes, feature, square, means[way], variances[way]);
+        const auto words = hn::Load(Words(), pairs[pair].rows + row + way * lanes);
+        firsts[way] = hn::MulAdd(hn::BitCast(floats, words), first, firsts[way]);
+        seconds[way] =
+            hn::MulAdd(hn::BitCast(floats, hn::ShiftLeft<16>(words)), second, seconds[way]);
       }
     }
 #pragma GCC unroll 4
     for (size_t way = 0; way < kWays; ++way) {
-      hn::StoreU(means[way], floats, mean + row + way * lanes);
-      hn::StoreU(variances[way], floats, variance + row + way * lanes);
+      hn::StoreU(hn::Add(firsts[way], seconds[way]), floats, sums + row + way * lanes);
     }
   }
 }
@@ -131,6 +124,21 @@ void MultiplyMatrix(const float* matrix, const float* vector, size_t rows, size_
   });
 }
 
+void AddOuterProduct(const float* vector, size_t size, float scale, float* matrix) {
+  const size_t lanes = hn::Lanes(Floats());
+  for (size_t column = 0; column < size; ++column, matrix += size) {
+    // Starting above the diagonal leaves a whole number of vectors.
+    const size_t first = size - std::min(size, hwy::RoundUpTo(size - column, lanes));
+    const float factor = scale * vector[column];
+    ForEachVector(size - first, [=](auto tag, size_t i) HWY_ATTR {
+      float* place = matrix + first + i;
+      hn::StoreU(hn::MulAdd(hn::LoadU(tag, vector + first + i), hn::Set(tag, factor),
+                            hn::LoadU(tag, place)),
+                 tag, place);
+    });
+  }
+}
+
 // Several times faster than the exact root.
 template <typename Tag>
 HWY_INLINE auto Root(Tag tag, hn::Vec<Tag> value) {
@@ -186,7 +194,8 @@ float Threshold(const float* scores, size_t size, size_t count) {
   alignas(64) float maxima[kGroups];
   for (size_t group = 0; group < kGroups; group += lanes) {
     Vector highest = hn::LoadU(floats, scores + group);
-    for (size_t i = kGroups; i + kGroups <= size; i += kGroups) {
+    // The odd stride keeps items that were added in turns of 2, 4 or 8 out of the same few groups.
+    for (size_t i = kGroups; i + kGroups <= size; i += kGroups + 1) {
       highest = hn::Max(highest, hn::LoadU(floats, scores + i + group));
     }
     hn::Store(highest, floats, maxima + group);
@@ -230,19 +239,22 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace lede {
 
-HWY_EXPORT(ScoreTile);
+HWY_EXPORT(DotTile);
 HWY_EXPORT(AddByLabel);
 HWY_EXPORT(KeepRows);
 HWY_EXPORT(MultiplyMatrix);
+HWY_EXPORT(AddOuterProduct);
 HWY_EXPORT(AddDeviations);
 HWY_EXPORT(AddOptimism);
 HWY_EXPORT(Shortlist);
 
-void ScoreTile(const TileColumn<float>& base_mean, const TileColumn<float>& base_variance,
-               const TileColumn<uint32_t>* weights, const float* features, size_t feature_count,
-               float* mean, float* variance) {
-  HWY_DYNAMIC_DISPATCH(ScoreTile)
-  (base_mean, base_variance, weights, features, feature_count, mean, variance);
+void DotTile(const TileColumn<float>& base, std::span<const TileColumn<uint32_t>> pairs,
+             const float* features, float* sums) {
+  HWY_DYNAMIC_DISPATCH(DotTile)(base, pairs, features, sums);
+}
+
+void AddOuterProduct(const float* vector, size_t size, float scale, float* matrix) {
+  HWY_DYNAMIC_DISPATCH(AddOuterProduct)(vector, size, scale, matrix);
 }
 
 void AddByLabel(const TileColumn<uint32_t>& labels, const LabelBonus* bonuses, size_t count,

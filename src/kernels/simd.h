@@ -1,8 +1,10 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 // The loops over all candidates. Each runs at the best SIMD level that the CPU has.
 namespace lede {
@@ -16,21 +18,19 @@ struct alignas(64) TileColumn {
   T rows[kTileRows] = {};
 };
 
-// A weight's mean and variance in one word, which halves the memory that scoring reads. The word,
-// read as a float, is the mean to within 0.1%. Its low bits are the variance to within 4%.
-inline constexpr int kVarianceShift = 19;
-inline uint32_t PackWeight(float mean, float variance) {
-  constexpr uint32_t kLowBits = (1U << (32 - kVarianceShift)) - 1;
-  const uint32_t low =
-      (std::bit_cast<uint32_t>(variance) + (1U << (kVarianceShift - 1))) >> kVarianceShift;
-  return (std::bit_cast<uint32_t>(mean) & ~kLowBits) | low;
+// Two weights in one word, each to within 0.4%, which halves the memory that scoring reads. The
+// word read as a float is the first, and its low half is the top half of the second.
+inline uint32_t PackPair(float first, float second) {
+  const uint32_t low = (std::bit_cast<uint32_t>(second) + 0x8000) >> 16;
+  // Some CPUs are slow on denormal numbers.
+  const auto high = std::bit_cast<uint32_t>(std::abs(first) < 1e-12F ? 1e-12F : first);
+  return ((high - low + 0x8000) & 0xffff0000) | low;
 }
 
-// For each row: mean = base_mean + sum over d of features[d] * mean of weights[d], and likewise
-// variance with the features squared. `mean` and `variance` take kTileRows floats.
-void ScoreTile(const TileColumn<float>& base_mean, const TileColumn<float>& base_variance,
-               const TileColumn<uint32_t>* weights, const float* features, size_t feature_count,
-               float* mean, float* variance);
+// For each row: sum = base + the dot product of its packed weights with `features`, of which there
+// are two for each pair. `sums` takes kTileRows floats.
+void DotTile(const TileColumn<float>& base, std::span<const TileColumn<uint32_t>> pairs,
+             const float* features, float* sums);
 
 // For each row whose label is that of a bonus, adds the bonus to `values`.
 struct LabelBonus {
@@ -48,13 +48,17 @@ void KeepRows(const float* const* tiles, const uint64_t* masks, size_t tile_coun
 void MultiplyMatrix(const float* matrix, const float* vector, size_t rows, size_t columns,
                     float* product);
 
+// Adds scale * vector * vector' to the lower triangle of a square matrix that is stored column by
+// column, and to some entries above it.
+void AddOuterProduct(const float* vector, size_t size, float scale, float* matrix);
+
 // The noise for entry i is a[i] + b[i].
 struct Noise {
   const float* a;
   const float* b;
 };
 
-// score = mean + sqrt(variance) * (shift + scale * noise). Here and below, roots are within 0.1%.
+// score = mean + sqrt(variance) * (shift + scale * noise). Here and below, roots are within 0.2%.
 void AddDeviations(const float* mean, const float* variance, Noise noise, float shift, float scale,
                    size_t size, float* scores);
 

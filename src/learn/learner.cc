@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/log.h"
+#include "base/pace.h"
 #include "base/status.h"
 
 namespace lede {
@@ -37,8 +38,7 @@ absl::Status Learner::Recover() {
   LEDE_ASSIGN_OR_RETURN(const stored::Progress progress, checkpointer_.Load());
   last_checkpoint_ = progress.clock();
   journal_.emplace(store_, progress.journal(), progress.next_group());
-  LEDE_RETURN_IF_ERROR(
-      journal_->Replay([&](Position, const stored::Record& record) { state_.Apply(record); }));
+  LEDE_RETURN_IF_ERROR(journal_->Replay(std::bind_front(&Learner::Apply, this)));
   state_.ResetCounters();
   join_.emplace(state_, *journal_, marks_, decision_ids_);
   decisions_.emplace(journal_->next_group());
@@ -111,7 +111,7 @@ void Learner::AppendTickIfDue() {
 void Learner::Append(stored::Record& record, OnApplied on_applied) {
   record.set_time(now_);
   const Position position = group_->Append(record);
-  if (on_applied) listeners_.emplace_back(position, std::move(on_applied));
+  if (on_applied) listeners_.emplace(position, std::move(on_applied));
 }
 
 absl::Status Learner::Admit(const v1::FeedbackRequest& request, v1::FeedbackResponse& response) {
@@ -122,7 +122,7 @@ absl::Status Learner::Admit(const v1::FeedbackRequest& request, v1::FeedbackResp
 
 absl::Status Learner::WriteAndApply() {
   // Callers are not kept waiting for a second try, so their listeners go now.
-  const auto listeners = std::exchange(listeners_, {});
+  auto listeners = std::exchange(listeners_, {});
   if (!batch_.changes.empty()) {
     // A write that failed may yet turn up on disk. Repeating that very batch, and nothing else
     // first, keeps the disk and the state the same either way.
@@ -131,18 +131,24 @@ absl::Status Learner::WriteAndApply() {
     LEDE_RETURN_IF_ERROR(status);
     batch_.changes.clear();
   }
-  auto listener = listeners.begin();
-  const RecordVisitor apply = [&](Position position, const stored::Record& record) {
-    const std::vector<absl::Status> results = state_.Apply(record);
-    if (listener != listeners.end() && listener->first == position) (listener++)->second(results);
-  };
+  listeners_ = std::move(listeners);
   const Group group = *std::exchange(group_, std::nullopt);
   for (size_t page = 0; page < group.pages().size(); ++page) {
-    LEDE_RETURN_IF_ERROR(VisitPage(group.pages()[page], PositionOf(group.number(), page), apply));
+    LEDE_RETURN_IF_ERROR(VisitPage(group.pages()[page], PositionOf(group.number(), page),
+                                   std::bind_front(&Learner::Apply, this)));
   }
   gauges_.journal_bytes += static_cast<int64_t>(group.bytes());
   gauges_.caught_up_to = options_.client_clock ? state_.clock() : now_;
   return absl::OkStatus();
+}
+
+void Learner::Apply(Position position, std::span<const stored::Record* const> records) {
+  state_.Prefetch(records);
+  for (const stored::Record* record : records) {
+    const std::vector<absl::Status> results = state_.Apply(*record);
+    if (const auto listener = listeners_.extract(position++)) listener.mapped()(results);
+    Pace();
+  }
 }
 
 bool Learner::IsCheckpointDue() const {

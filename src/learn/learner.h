@@ -2,6 +2,7 @@
 
 #include <array>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -89,6 +90,7 @@ class Learner final : private Turn {
   void Assemble(std::span<Command> commands, std::span<absl::Status> results);
   void AppendTickIfDue();
   absl::Status WriteAndApply();
+  void Apply(Position position, std::span<const stored::Record* const> records);
   bool IsCheckpointDue() const;
   absl::Status StepCheckpoint(size_t readers);
   absl::Status FinishCheckpoint();
@@ -110,7 +112,7 @@ class Learner final : private Turn {
   Micros now_ = 0;
   Store::Batch batch_;
   bool needs_sync_ = false;
-  std::vector<std::pair<Position, OnApplied>> listeners_;
+  std::map<Position, OnApplied> listeners_;
 
   Micros last_tick_ = 0;
   Micros last_checkpoint_ = 0;

@@ -1,5 +1,7 @@
 #include "learn/module.h"
 
+#include <atomic>
+
 #include "base/checks.h"
 #include "base/pace.h"
 
@@ -49,7 +51,7 @@ void Module::Learn(const stored::Decision& decision, Micros time, Micros now,
   if (decision.no_learning() || decision.awaits_impressions()) return;
   const ReaderId reader =
       settings_->uses_history ? ReaderId{decision.user_id(), decision.session_id()} : ReaderId();
-  readers.Prefetch(reader);
+
   model_->BeginVisit(decision.context(), now, /*is_new=*/true);
   std::array<ClickModel::Expectation, kMaxSlots> expected;
   const std::string& standings = decision.standings();
@@ -98,34 +100,43 @@ void Module::Tick(Micros now, bool thorough) {
 }
 
 std::shared_ptr<const ModuleSnapshot> Module::Share(Micros now) {
-  auto snapshot = std::make_shared<ModuleSnapshot>(ModuleSnapshot{
-      settings_, policy_, roster_.Share(), model_->Summarise(), {}, impressions_, clicks_});
-  UpdateWeights(snapshot->roster.tiles.size(), now);
+  static std::atomic<uint64_t> last_serial = 0;
+  auto snapshot = std::make_shared<ModuleSnapshot>(ModuleSnapshot{settings_,
+                                                                  policy_,
+                                                                  roster_.Share(),
+                                                                  model_->Summarise(),
+                                                                  {},
+                                                                  impressions_,
+                                                                  clicks_,
+                                                                  ++last_serial});
+  UpdateWeights(snapshot->roster.tiles.size(), snapshot->model.feature_space, now);
   snapshot->weights.reserve(weights_.size());
   for (auto& tile : weights_) snapshot->weights.push_back(tile.Share());
   return snapshot;
 }
 
-void Module::UpdateWeights(size_t tiles, Micros now) {
+void Module::UpdateWeights(size_t tiles, const FeatureSpace& space, Micros now) {
   weights_.resize(tiles);
   const ClickModel::Changes changes = model_->TakeChanges();
   const Micros period = 10 * kSecond + static_cast<Micros>(rows().size()) * kMillisecond;
   if (changes.all || std::abs(now - refresh_time_) >= period) {
     refresh_time_ = now;
-    for (const auto& [item, row] : rows()) UpdateRow(item, row, now);
+    for (uint32_t row = 0; row < tiles * kTileRows; ++row) {
+      if (roster_.TileOf(row).items[row % kTileRows]) UpdateRow(row, space, now);
+    }
     return;
   }
   for (const ItemKey item : changes.items) {
-    if (const auto row = rows().find(item); row != rows().end()) UpdateRow(item, row->second, now);
+    if (const auto row = rows().find(item); row != rows().end()) UpdateRow(row->second, space, now);
   }
 }
 
-void Module::UpdateRow(ItemKey item, uint32_t row, Micros now) {
+void Module::UpdateRow(uint32_t row, const FeatureSpace& space, Micros now) {
   const RosterTile& listed = roster_.TileOf(row);
   WeightTile& tile = weights_[row / kTileRows].Edit();
   row %= kTileRows;
-  tile.Set(row, model_->BeliefAbout(item, now));
-  const Micros birth = listed.items[row]->birth_time();
+  tile.Set(row, model_->BeliefAbout(listed.keys[row], now), space);
+  const Micros birth = listed.births[row];
   const Micros age = birth == 0 ? 0 : std::max<Micros>(now - birth, 0);
   const Micros left = listed.live_until[row] == kForever || now == 0
                           ? std::max(age, kDay)

@@ -39,8 +39,8 @@ class Module {
 
  private:
   const RowIndex& rows() const { return roster_.rows(); }
-  void UpdateWeights(size_t tiles, Micros now);
-  void UpdateRow(ItemKey item, uint32_t row, Micros now);
+  void UpdateWeights(size_t tiles, const FeatureSpace& space, Micros now);
+  void UpdateRow(uint32_t row, const FeatureSpace& space, Micros now);
 
   std::shared_ptr<const ModuleSettings> settings_;
   std::shared_ptr<const Policy> policy_;

@@ -20,6 +20,8 @@ struct ModuleSnapshot {
   // Counted since this process began.
   int64_t impressions = 0;
   int64_t clicks = 0;
+  // Above 0, and unique in the process.
+  uint64_t serial = 0;
 };
 
 // What the learner publishes to request threads. Immutable.

@@ -54,6 +54,18 @@ std::vector<absl::Status> State::Apply(const stored::Record& record) {
   return results;
 }
 
+void State::Prefetch(std::span<const stored::Record* const> records) const {
+  thread_local std::vector<ReaderId> readers;
+  readers.clear();
+  for (const stored::Record* record : records) {
+    readers.push_back({record->decision().user_id(), record->decision().session_id()});
+    for (const stored::Event& event : record->events().events()) {
+      readers.push_back({event.user_id(), event.session_id()});
+    }
+  }
+  readers_.Prefetch(readers);
+}
+
 // Records from request threads are a little out of order. Only a tick under the wall
 // clock turns the clock back, which it does when the machine's was wrong.
 void State::SetClock(const stored::Record& record) {

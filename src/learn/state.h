@@ -19,6 +19,8 @@ class State {
 
   // Returns a status for each entry of a catalog write, and none for other records.
   std::vector<absl::Status> Apply(const stored::Record& record);
+  // Makes applying these faster, and changes nothing.
+  void Prefetch(std::span<const stored::Record* const> records) const;
 
   // Whether a tick would have anything to do, other than follow the clock.
   bool wants_tick() const { return wants_tick_; }

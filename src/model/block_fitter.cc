@@ -19,6 +19,7 @@ using Eigen::VectorXd;
 
 constexpr int kFirstFitSamples = 8;
 constexpr int kWindowSamples = 1024;
+constexpr int kMostFactorsToMultiply = 8;
 // The mean squared length of features, about 1 when fitted, at which a whitening no longer suits.
 constexpr double kTooLong = 9;
 constexpr double kTooShort = 0.02;
@@ -146,6 +147,21 @@ std::optional<BasisChange> BlockFitter::Observe(const stored::Context& context, 
     state_.clear_samples();
   }
   return change;
+}
+
+std::optional<BasisChange> BlockFitter::Follow(const BlockFitter& factors) {
+  const stored::Whitening& theirs = factors.state_.whitening();
+  const int count = theirs.centre_size();
+  const bool is_wanted =
+      factors.state_.settled() && count <= kMostFactorsToMultiply;
+  const int width = is_wanted ? count * (count + 1) / 2 : 0;
+  const stored::Whitening& own = state_.whitening();
+  if (width == own.centre_size() && (width == 0 || own.basis() == theirs.basis()))
+    return std::nullopt;
+  stored::Whitening next;
+  next.mutable_centre()->Resize(width, 0);
+  state_.mutable_whitening()->set_basis(theirs.basis());
+  return Adopt(std::move(next), /*is_reset=*/false);
 }
 
 bool BlockFitter::AddSample(const stored::Context& context, Micros now) {

@@ -26,6 +26,9 @@ class BlockFitter {
   std::optional<BasisChange> Observe(const stored::Context& context, Micros now,
                                      size_t max_columns);
 
+  // For the block of products, in place of Observe. It is empty until the factors have settled.
+  std::optional<BasisChange> Follow(const BlockFitter& factors);
+
   const std::shared_ptr<const Whitening>& whitening() const { return whitening_; }
   const stored::BlockFit& state() const { return state_; }
 

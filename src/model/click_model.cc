@@ -11,7 +11,11 @@
 namespace lede {
 namespace {
 
-constexpr size_t kSolvesPerTick = 128;
+// A tick solves at least the first number of stale items, and up to the second if their beliefs
+// could move by this much.
+constexpr size_t kLeastSolves = 32;
+constexpr size_t kMostSolves = 128;
+constexpr double kUrgentMovement = 0.1;
 
 class BayesianClickModel final : public ClickModel {
  public:
@@ -52,7 +56,7 @@ class BayesianClickModel final : public ClickModel {
     const Showing showing = ShowingOf(placement, ledger);
     const double chance = ledger.model->AddImpression(visit_, showing);
     ++ledger.impression_count;
-    if (placement.is_chosen) shared_.stream().AddImpression(showing.time, showing.weight);
+    if (placement.is_chosen) shared_.stream().AddImpression(showing.time, showing.exposure.weight);
     shared_.CountImpression();
     return {ledger.theme, static_cast<float>(chance) / odds_[TasteLevel(placement.standing.taste)]};
   }
@@ -63,7 +67,7 @@ class BayesianClickModel final : public ClickModel {
     ledger.model->AddClick(visit_, showing);
     ++ledger.click_count;
     if (placement.is_chosen)
-      shared_.stream().AddClick(showing.time, time, is_timed, showing.weight);
+      shared_.stream().AddClick(showing.time, time, is_timed, showing.exposure.weight);
     shared_.CountClick();
   }
 
@@ -170,6 +174,18 @@ class BayesianClickModel final : public ClickModel {
                                std::max(belief.variance, prior.variance[0] + doubt));
     belief.impressions = static_cast<float>(model->exposure() * model->evidence().matured());
     belief.clicks = static_cast<float>(model->evidence().clicks());
+    if (!std::isfinite(belief.mean + belief.variance + weights.mean.sum() +
+                       weights.variance.sum()) ||
+        belief.variance < 0 || std::abs(belief.mean) > 30) {
+      const Evidence& e = model->evidence();
+      fprintf(stderr,
+              "NAN mean %g var %g w0 %g v0 %g wsum %g shift %g dvar %g prior %g %g doubt %g imp %g "
+              "clicks %g exp %g rate %g matured %g hour %g\n",
+              belief.mean, belief.variance, weights.mean[0], weights.variance[0],
+              weights.mean.norm(), model->drift().shift, model->drift().variance, prior.mean[0],
+              prior.variance[0], doubt, e.impressions(), e.clicks(), e.expected(), e.rate(),
+              e.matured(), effects[HourLevel(now)]);
+    }
     return belief;
   }
 
@@ -196,10 +212,12 @@ class BayesianClickModel final : public ClickModel {
                                LevelOf(kShown, standing.shown), LevelOf(kReadBefore, standing.read),
                                TasteLevel(standing.taste)},
                     .is_settled = !placement.is_chosen};
-    for (const uint8_t level : showing.levels) showing.offset += shared_.effects()[level];
-    showing.prominence = odds_[showing.levels[kSlot]];
+    for (const uint8_t level : std::span(showing.levels).subspan(kSlot + 1)) {
+      showing.exposure.offset += shared_.effects()[level];
+    }
+    showing.exposure.prominence = odds_[showing.levels[kSlot]];
     const Micros half_life = shared_.settings.half_life;
-    if (now_ - time > half_life / 1024) showing.weight = Remaining(now_ - time, half_life);
+    if (now_ - time > half_life / 1024) showing.exposure.weight = Remaining(now_ - time, half_life);
     // Its click may arrive at any other age and hour.
     if (!placement.is_chosen) showing.levels[kAge] = showing.levels[kHourOfDay] = kNoLevel;
     return showing;
@@ -220,7 +238,11 @@ class BayesianClickModel final : public ClickModel {
       const ItemModel* model = ledgers_.Of(item).model.get();
       queue.emplace_back(model ? model->evidence().movement() : 0, item);
     }
-    const size_t solves = thorough ? queue.size() : std::min(queue.size(), kSolvesPerTick);
+    const size_t urgent = std::ranges::count_if(
+        queue, [](const auto& entry) { return entry.first > kUrgentMovement; });
+    const size_t solves =
+        thorough ? queue.size()
+                 : std::min(queue.size(), std::clamp(urgent, kLeastSolves, kMostSolves));
     const auto rest = queue.begin() + static_cast<ptrdiff_t>(solves);
     std::nth_element(queue.begin(), rest, queue.end(), std::greater());
     std::for_each(queue.begin(), rest, [&](const auto& entry) {

@@ -41,7 +41,8 @@ struct ModelSummary {
 
 // One module's model of clicks, and its totals:
 //
-//   log-odds of a click = shared effects + item's intercept + item's weights . visit's features
+//   chance of a click = slot's prominence * sigmoid(shared effects + item's intercept
+//                                                   + item's weights . visit's features)
 //
 // Most-popular, GLM and factor models differ only in what they put in a visit's context. What it
 // holds is a function of the calls made on it, in order. One thread at a time.

@@ -34,6 +34,9 @@ constexpr std::array<VarianceBeliefs, Token::kKindCount> kTokenVariance = {{
 // How firmly each weight's variance is held to that of its whole block.
 constexpr float kBlockStrength = 8;
 
+// Taste is taken to be mostly linear in the factors, until clicks say otherwise.
+float StartingShare(size_t block) { return block == kProductBlock ? 0.15F : 1; }
+
 // MacKay's update, which has the fixed point of EM and gets there far sooner. `squares` sums the
 // squared posterior means, and `resolved` the shares of their prior variance that evidence removed.
 ArrayXf EstimateVariances(const ArrayXf& squares, const ArrayXf& resolved, VarianceBeliefs beliefs,
@@ -47,7 +50,9 @@ ArrayXf EstimateVariances(const ArrayXf& squares, const ArrayXf& resolved, Varia
   for (size_t block = 0; block < kBlockCount; ++block) {
     const auto first = static_cast<Index>(1 + space.StartOf(block));
     const auto count = static_cast<Index>(space.blocks[block]->width());
-    variances.segment(first, count).setConstant(pool(first, count, beliefs.weight));
+    VarianceBelief belief = beliefs.weight;
+    belief.start *= StartingShare(block);
+    variances.segment(first, count).setConstant(pool(first, count, belief));
   }
   variances[0] = 0;
   variances = ((squares + kBlockStrength * variances) / (resolved + kBlockStrength))
@@ -285,10 +290,14 @@ void ContentPrior::Fit(std::span<const Specimen> items, const FeatureSpace& spac
   Regression(*this, items, shares_weights).Run(space);
 }
 
-void ContentPrior::ChangeBasis(const Eigen::MatrixXf& weights, Index first, Index width) {
+void ContentPrior::ChangeBasis(const Eigen::MatrixXf& weights, Block block,
+                               const FeatureSpace& space) {
+  const auto first = static_cast<Index>(1 + space.StartOf(block));
+  const auto width = static_cast<Index>(space.blocks[block]->width());
   const ContentPrior old = std::exchange(*this, ContentPrior({}, weights.rows()));
   const Index after = weights.rows() - first - width;
   const auto carry = [&](const auto& from, auto& to) {
+    to *= StartingShare(block);
     to.topRows(first) = from.topRows(first);
     to.bottomRows(after) = from.bottomRows(after);
   };

@@ -27,8 +27,8 @@ class ContentPrior {
   // The part of the prior mean that all items share.
   float level() const { return coefficients_[0]; }
 
-  // `weights` restates the weights. Those from `first` on are of a block of that width.
-  void ChangeBasis(const Eigen::MatrixXf& weights, Eigen::Index first, Eigen::Index width);
+  // `weights` restates the weights for `space`, in which that block is new.
+  void ChangeBasis(const Eigen::MatrixXf& weights, Block block, const FeatureSpace& space);
 
  private:
   struct Term {

@@ -9,7 +9,8 @@
 #include "catalog/activity.h"
 
 // What moves the log-odds of a click alike for all of a module's items. Each family of effects has
-// a number for each of its levels, and a showing is at one level of each.
+// a number for each of its levels, and a showing is at one level of each. A slot decides whether an
+// item is seen at all, so its number is the logarithm of a factor on the chance itself.
 namespace lede {
 
 enum Family : uint8_t { kSlot, kAge, kHourOfDay, kShown, kReadBefore, kTaste, kFamilyCount };

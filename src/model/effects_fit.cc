@@ -115,7 +115,12 @@ Effects FitEffectShifts(const Effects& effects, std::span<const Specimen> items)
   std::vector<Equations> families;
   families.reserve(kFamilyCount);
   for (int family = 0; family < kFamilyCount; ++family) families.emplace_back(family);
+  double information = 1;
+  double expected = 1;
   for (const Specimen& item : items) {
+    const Evidence& evidence = item.model->evidence();
+    information += item.weight * evidence.information();
+    expected += item.weight * evidence.matured() * evidence.expected();
     for (Equations& equations : families) equations.Add(item);
     Pace();
   }
@@ -128,6 +133,8 @@ Effects FitEffectShifts(const Effects& effects, std::span<const Specimen> items)
     precision.topLeftCorner(size, size) += priors[family];
     precision(size, size) += 0.1;
     VectorXd step = kDamping * precision.llt().solve(slope).head(size);
+    // The equations are in log-odds, which move more than the logarithm of a chance does.
+    if (family == kSlot) step *= information / expected;
     step *= std::min(1.0, 0.7 / step.lpNorm<Eigen::Infinity>());
     if (step.allFinite()) Eigen::VectorXf::Map(&shifts[first], size) = step.cast<float>();
   }

@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "base/logistic.h"
+#include "kernels/simd.h"
 #include "model/stored_arrays.h"
 
 namespace lede {
@@ -19,7 +20,7 @@ constexpr float kMaxLogOdds = 16;
 // The longest step that the weights of features take in one Solve.
 constexpr float kMaxStep = 4;
 // Curvature is sampled so that it always rests on about this many visits for each weight.
-constexpr double kSamplesPerWeight = 100;
+constexpr double kSamplesPerWeight = 30;
 
 // The nonzero features of a visit, and the matching part of a vector that starts with the
 // intercept.
@@ -81,20 +82,22 @@ void Evidence::Save(stored::Evidence& stored) const {
   Store(pull_, stored.mutable_pull());
 }
 
-double Evidence::AddImpression(const Features& visit, float offset, double weight) {
-  const double stood_in_for = std::min(implied_impressions_, weight);
+double Evidence::AddImpression(const Features& visit, Exposure exposure) {
+  const double stood_in_for = std::min(implied_impressions_, exposure.weight);
   implied_impressions_ -= stood_in_for;
-  return weight > stood_in_for ? CountImpression(visit, offset, weight - stood_in_for) : 0;
+  exposure.weight -= stood_in_for;
+  return exposure.weight > 0 ? CountImpression(visit, exposure) : 0;
 }
 
-double Evidence::CountImpression(const Features& visit, float offset, double weight) {
-  const float log_odds =
-      std::clamp(offset + posterior_.mean[0] + NonZero(visit).dot(Matching(visit, posterior_.mean)),
-                 -kMaxLogOdds, kMaxLogOdds);
+double Evidence::CountImpression(const Features& visit, Exposure exposure) {
+  impressions_ += exposure.weight;
+  const double weight = exposure.weight * exposure.prominence;
+  const float log_odds = std::clamp(
+      exposure.offset + posterior_.mean[0] + NonZero(visit).dot(Matching(visit, posterior_.mean)),
+      -kMaxLogOdds, kMaxLogOdds);
   const double chance = Sigmoid(log_odds);
   const double expected = weight * chance;
   const float variance = NonZero(visit).cwiseAbs2().dot(Matching(visit, posterior_.variance));
-  impressions_ += weight;
   expected_ += expected;
   expected_squares_ += expected * chance;
   movement_ += expected * (posterior_.variance[0] + variance);
@@ -114,17 +117,19 @@ double Evidence::CountImpression(const Features& visit, float offset, double wei
   }
   owed_curvature_ += weight * curvature;
   const Index size = gradient_.size();
-  if (owed_curvature_ * kSamplesPerWeight * static_cast<double>(size) >= curvature_(0, 0)) {
+  if (owed_curvature_ * kSamplesPerWeight * static_cast<double>(size) >=
+      curvature_(0, 0)) {
     thread_local VectorXf features;
     features.resize(size);
     features << 1, VectorXf::Map(visit.values.data(), size - 1);
-    curvature_.selfadjointView<Eigen::Lower>().rankUpdate(
-        features, static_cast<float>(std::exchange(owed_curvature_, 0)));
+    AddOuterProduct(features.data(), size, static_cast<float>(std::exchange(owed_curvature_, 0)),
+                    curvature_.data());
   }
   return expected;
 }
 
-double Evidence::AddClick(const Features& visit, float offset, double weight) {
+double Evidence::AddClick(const Features& visit, Exposure exposure) {
+  const double weight = exposure.weight;
   clicks_ += weight;
   Matching(visit, gradient_) += static_cast<float>(weight) * NonZero(visit);
   Matching(visit, clicked_features_) += weight * NonZero(visit).cast<double>();
@@ -133,7 +138,8 @@ double Evidence::AddClick(const Features& visit, float offset, double weight) {
   const double unseen = clicks_ - impressions_;
   if (unseen <= 0) return 0;
   implied_impressions_ += unseen;
-  return CountImpression(visit, offset, unseen);
+  exposure.weight = unseen;
+  return CountImpression(visit, exposure);
 }
 
 void Evidence::Decay(double kept) {
@@ -230,6 +236,13 @@ void Evidence::FollowLevel(double expected) {
   curvature_ *= static_cast<float>(scale);
   plain_curvature_ *= scale;
   owed_curvature_ *= scale;
+}
+
+void Evidence::ScaleProminence(double factor) {
+  for (double* sum : {&expected_, &expected_squares_, &plain_curvature_, &owed_curvature_})
+    *sum *= factor;
+  curvature_ *= static_cast<float>(factor);
+  gradient_ = (factor * gradient_.cast<double>() + (1 - factor) * clicked_features_).cast<float>();
 }
 
 void Evidence::SetExpected(double expected) {

@@ -13,6 +13,14 @@ struct Weights {
   Eigen::VectorXf variance;
 };
 
+// How much one showing counts. Its chance of a click is prominence * sigmoid(offset + the item's
+// part).
+struct Exposure {
+  float offset = 0;      // The log-odds that shared effects add.
+  float prominence = 1;  // Its slot's, against the first's.
+  double weight = 1;     // What decay has left of it.
+};
+
 // What one item's impressions and clicks say about its weights, apart from any prior.
 //
 // The log-likelihood is kept as a gradient and a curvature at the current mean, and both are
@@ -25,10 +33,9 @@ class Evidence {
   explicit Evidence(const stored::Evidence& stored);
   void Save(stored::Evidence& stored) const;
 
-  // `offset` is the log-odds that shared effects add. `weight` is what decay has left of the event.
   // Each returns what it added to expected().
-  double AddImpression(const Features& visit, float offset, double weight);
-  double AddClick(const Features& visit, float offset, double weight);
+  double AddImpression(const Features& visit, Exposure exposure);
+  double AddClick(const Features& visit, Exposure exposure);
 
   void Decay(double kept);
 
@@ -38,6 +45,9 @@ class Evidence {
 
   // Restates the evidence for log-odds that have all moved alike, to where that many are expected.
   void FollowLevel(double expected);
+
+  // Restates the evidence for slots that are that many times as prominent.
+  void ScaleProminence(double factor);
 
   // Restates the evidence for new features. Both matrices cover the intercept too. Solve next.
   void ChangeBasis(const Eigen::MatrixXf& features, const Eigen::MatrixXf& weights);
@@ -67,7 +77,7 @@ class Evidence {
   double CurvatureAlong(const Eigen::VectorXf& step) const;
 
  private:
-  double CountImpression(const Features& visit, float offset, double weight);
+  double CountImpression(const Features& visit, Exposure exposure);
   void SolveIntercept(double prior_mean, double prior_variance);
   void SolveJointly(const Weights& prior);
   void SetExpected(double expected);

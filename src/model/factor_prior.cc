@@ -15,14 +15,14 @@ constexpr double kEnoughSamples = 2000;
 }  // namespace
 
 Eigen::Map<Eigen::MatrixXd> FactorPrior::Sums(const FeatureSpace& space) {
-  const auto width = static_cast<int>(space.width());
+  const auto width = static_cast<int>(space.StartOf(kProductBlock));
   const auto others = static_cast<int>(width - space.StartOf(kNamedBlock));
   state_.mutable_sums()->Resize(width * others, 0);
   return {state_.mutable_sums()->mutable_data(), width, others};
 }
 
 void FactorPrior::Observe(const Features& visit, const FeatureSpace& space) {
-  if (!visit.has_own_factors || visit.last <= space.StartOf(kNamedBlock)) return;
+  if (!visit.has_own_factors || !visit.has_others) return;
   state_.set_visits(state_.visits() + 1);
   if (state_.samples() >= kEnoughSamples && state_.visits() % 64 != 0) return;
   auto sums = Sums(space);

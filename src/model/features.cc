@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "base/checks.h"
 #include "base/hash.h"
@@ -14,6 +15,18 @@ namespace {
 
 // Bounds the pull of one strange visit on an item.
 constexpr float kMaxLength = 4;
+
+// For normal factors the products are uncorrelated, with a mean of 0 and a squared length of 1.
+void MultiplyPairs(std::span<const float> factors, std::span<float> products) {
+  const auto count = static_cast<float>(factors.size());
+  auto next = products.begin();
+  for (size_t i = 0; i < factors.size(); ++i) {
+    *next++ = (count * factors[i] * factors[i] - 1) / std::numbers::sqrt2_v<float>;
+    for (size_t j = 0; j < i; ++j) *next++ = count * factors[i] * factors[j];
+  }
+  auto all = Eigen::VectorXf::Map(products.data(), std::ssize(products));
+  all /= std::max(std::sqrt(static_cast<float>(products.size())), all.norm() / kMaxLength);
+}
 
 }  // namespace
 
@@ -91,7 +104,7 @@ void FeatureSpace::Encode(const stored::Context& context, Features& features) co
   features.values.resize(width());
   features.first = features.last = 0;
   size_t start = 0;
-  for (const auto& block : blocks) {
+  for (const auto& block : std::span(blocks).first(kProductBlock)) {
     if (block->Encode(context, features.values.data() + start)) {
       if (features.is_plain()) features.first = start;
       features.last = start + block->width();
@@ -102,7 +115,8 @@ void FeatureSpace::Encode(const stored::Context& context, Features& features) co
   const size_t count = factors.width();
   float* values = features.values.data();
   features.has_own_factors = features.first < count && !features.is_plain();
-  if (imputation && !features.has_own_factors && !features.is_plain()) {
+  features.has_others = features.last > count;
+  if (imputation && !features.has_own_factors && features.has_others) {
     MultiplyMatrix(imputation->data(), values + count, count, start - count, values);
     features.first = 0;
   }
@@ -114,6 +128,12 @@ void FeatureSpace::Encode(const stored::Context& context, Features& features) co
         factors.shift_unit() * Steps::Map(steps, size).cast<float>();
     features.first = 0;
     features.last = std::max(features.last, count);
+  }
+  const auto products = std::span(features.values).subspan(start);
+  std::ranges::fill(products, 0);
+  if (features.has_own_factors && !products.empty()) {
+    MultiplyPairs({values, count}, products);
+    features.last = features.values.size();
   }
 }
 

@@ -14,7 +14,8 @@
 namespace lede {
 
 // A visit's features are these blocks, end to end. Each is scaled, and can be reset, on its own.
-enum Block : uint8_t { kFactorBlock, kNamedBlock, kProjectedBlock, kBlockCount };
+// The last has the products of pairs of whitened factors, if there are few, and only a width.
+enum Block : uint8_t { kFactorBlock, kNamedBlock, kProjectedBlock, kProductBlock, kBlockCount };
 
 // Calls visit(column, value, is_indicator) for each feature and each attribute value. A column is
 // a stable hash of the name.
@@ -62,6 +63,8 @@ struct Features {
   size_t last = 0;
   // Its factors were supplied, and not imputed.
   bool has_own_factors = false;
+  // It has attributes or named features.
+  bool has_others = false;
 };
 
 // The current version of each block. Cheap to copy.

@@ -31,16 +31,16 @@ void ItemModel::Save(stored::ItemModel& stored) const {
 }
 
 double ItemModel::AddImpression(const Features& visit, const Showing& showing) {
-  const double expected = evidence_.AddImpression(visit, showing.offset, showing.weight);
-  exposure_ += showing.weight * showing.prominence;
+  const double expected = evidence_.AddImpression(visit, showing.exposure);
+  exposure_ += showing.exposure.weight * showing.exposure.prominence;
   AddExpected(showing, expected);
-  return expected / showing.weight;
+  return expected / showing.exposure.weight;
 }
 
 void ItemModel::AddClick(const Features& visit, const Showing& showing) {
-  AddExpected(showing, evidence_.AddClick(visit, showing.offset, showing.weight));
-  timeline_.At(showing.time).clicks += showing.weight;
-  for (const uint8_t level : showing.levels) level_clicks_[level] += showing.weight;
+  AddExpected(showing, evidence_.AddClick(visit, showing.exposure));
+  timeline_.At(showing.time).clicks += showing.exposure.weight;
+  for (const uint8_t level : showing.levels) level_clicks_[level] += showing.exposure.weight;
 }
 
 void ItemModel::AddExpected(const Showing& showing, double expected) {
@@ -94,7 +94,8 @@ void ItemModel::Solve(const Weights& prior, const ClickStream& stream, const Per
 void ItemModel::ShiftEffects(const PerLevel& shrinkage, ItemDates dates) {
   const double before = evidence_.expected();
   if (before <= 0) return;
-  const PerLevel growth = 1 / (evidence_.rate() + (1 - evidence_.rate()) * shrinkage);
+  PerLevel growth = 1 / (evidence_.rate() + (1 - evidence_.rate()) * shrinkage);
+  growth.head<kFirstLevel[kAge]>() = 1 / shrinkage.head<kFirstLevel[kAge]>();
   // Families are taken to be independent within an item.
   double overall = 1;
   for (int family = 0; family < kFamilyCount; ++family) {
@@ -102,6 +103,9 @@ void ItemModel::ShiftEffects(const PerLevel& shrinkage, ItemDates dates) {
     const double own = 1 + (level_expected_(of_family) * (growth(of_family) - 1)).sum() / before;
     level_expected_(of_family) *= growth(of_family) / own;
     overall *= own;
+    if (family != kSlot) continue;
+    evidence_.ScaleProminence(own);
+    exposure_ *= own;
   }
   evidence_.FollowLevel(before * overall);
   level_expected_ *= evidence_.expected() / before;

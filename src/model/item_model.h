@@ -12,12 +12,7 @@ namespace lede {
 struct Showing {
   Micros time = 0;
   Levels levels = {};
-  // The sum of the shared effects.
-  float offset = 0;
-  // What decay has left of it.
-  double weight = 1;
-  // How much a showing in this slot counts, against one in the first.
-  float prominence = 1;
+  Exposure exposure;
   // No click is awaited: if there is one, it is reported along with it.
   bool is_settled = false;
 };

@@ -64,7 +64,9 @@ bool SharedModel::Encode(const stored::Context& context, Micros now, bool is_new
                          Features& visit) {
   bool restated = false;
   for (int block = 0; is_new && block < kBlockCount; ++block) {
-    if (const auto change = fitters_[block].Observe(context, now, settings.max_features)) {
+    if (const auto change = block == kProductBlock
+                                ? fitters_[block].Follow(fitters_[kFactorBlock])
+                                : fitters_[block].Observe(context, now, settings.max_features)) {
       ChangeBasis(block, *change, ledgers);
       restated = true;
     }
@@ -89,7 +91,7 @@ void SharedModel::ChangeBasis(int block, const BasisChange& change, Ledgers& led
   const Eigen::MatrixXf weights = embed(change.weights);
   factor_prior_ = FactorPrior();
   space_ = SpaceOf(fitters_, factor_prior_);
-  prior_.ChangeBasis(weights, before, change.weights.rows());
+  prior_.ChangeBasis(weights, static_cast<Block>(block), space_);
   for (Ledger& ledger : ledgers) {
     if (ledger.model) ledger.model->ChangeBasis(features, weights);
     Pace();

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kernels/simd.h"
+#include "model/features.h"
 
 namespace lede {
 
@@ -19,21 +20,35 @@ struct Belief {
   float clicks = 0;
 };
 
-// The beliefs about one tile of items, laid out for scoring.
-struct WeightTile {
-  // All rows must be set again when the number of weights changes.
-  void Set(size_t row, const Belief& belief) {
-    base_mean.rows[row] = belief.mean;
-    base_variance.rows[row] = belief.variance;
-    impressions.rows[row] = belief.impressions;
-    clicks.rows[row] = belief.clicks;
-    weights.resize(belief.weight_means.size());
-    for (size_t i = 0; i < weights.size(); ++i) {
-      weights[i].rows[row] = PackWeight(belief.weight_means[i], belief.weight_variances[i]);
-    }
-  }
+// A visit's features, as tiles take them. Reusable.
+class TileFeatures {
+ public:
+  void Set(const Features& visit, const FeatureSpace& space);
 
-  std::vector<TileColumn<uint32_t>> weights;
+ private:
+  friend struct WeightTile;
+  // What to multiply the pairs from `first` on by.
+  struct Run {
+    size_t first = 0;
+    std::vector<float> values;
+  };
+
+  Run of_means_;
+  Run of_variances_;
+};
+
+// The beliefs about one tile of items, laid out for scoring. The factors are whitened, so their
+// weights are about equally in doubt, and one variance stands for them all.
+struct WeightTile {
+  // All rows must be set again when the space changes.
+  void Set(size_t row, const Belief& belief, const FeatureSpace& space);
+
+  // Each writes kTileRows floats.
+  void Means(const TileFeatures& visit, float* sums) const;
+  void Variances(const TileFeatures& visit, float* sums) const;
+
+  std::vector<TileColumn<uint32_t>> mean_pairs;
+  std::vector<TileColumn<uint32_t>> variance_pairs;
   TileColumn<float> base_mean;
   TileColumn<float> base_variance;
   TileColumn<float> seconds_left;

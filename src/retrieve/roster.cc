@@ -102,6 +102,8 @@ void RosterEditor::Fill(uint32_t row, ItemPtr item, Micros live_from, Micros liv
   if (item) VisitTags(*item, [&](uint64_t tag) { tile.rows_by_tag[tag] |= bit; });
   tile.occupied = item ? tile.occupied | bit : tile.occupied & ~bit;
   tile.themes.rows[row] = item ? ThemeOf(item->fields()) : kNoTheme;
+  tile.keys[row] = item ? item->key : 0;
+  tile.births[row] = item ? item->birth_time() : 0;
   tile.items[row] = std::move(item);
   tile.live_from[row] = live_from;
   tile.live_until[row] = live_until;

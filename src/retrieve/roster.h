@@ -32,6 +32,9 @@ struct RosterTile {
   Micros all_live_until = kForever;
   absl::flat_hash_map<uint64_t, RowMask> rows_by_tag;
   std::array<ItemPtr, kTileRows> items;
+  // Copies of what is often wanted of many items, which spare a visit to each.
+  std::array<ItemKey, kTileRows> keys = {};
+  std::array<Micros, kTileRows> births = {};
   std::array<Micros, kTileRows> live_from = {};
   std::array<Micros, kTileRows> live_until = {};
   TileColumn<uint32_t> themes;

@@ -3,10 +3,12 @@
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/table.h>
+#include <rocksdb/table_properties.h>
 
 #include <filesystem>
 
 #include "absl/strings/match.h"
+#include "base/pace.h"
 #include "base/status.h"
 #include "lede/store.h"
 
@@ -24,6 +26,25 @@ absl::Status ToStatus(const rocksdb::Status& status) {
           status.ToString()};
 }
 
+// Flushes and compactions show it every key, which is the one place to make them give way.
+class Pacer final : public rocksdb::TablePropertiesCollector,
+                    public rocksdb::TablePropertiesCollectorFactory {
+ public:
+  const char* Name() const override { return "Pacer"; }
+  TablePropertiesCollector* CreateTablePropertiesCollector(Context /*context*/) override {
+    GiveWayFor(std::chrono::milliseconds(500));
+    return new Pacer;
+  }
+  rocksdb::Status Add(const rocksdb::Slice& /*key*/, const rocksdb::Slice& /*value*/) override {
+    Pace();
+    return rocksdb::Status::OK();
+  }
+  rocksdb::Status Finish(rocksdb::UserCollectedProperties* /*properties*/) override {
+    return rocksdb::Status::OK();
+  }
+  rocksdb::UserCollectedProperties GetReadableProperties() const override { return {}; }
+};
+
 rocksdb::DBOptions DatabaseOptions(bool is_new) {
   rocksdb::DBOptions options;
   options.create_if_missing = is_new;
@@ -34,6 +55,9 @@ rocksdb::DBOptions DatabaseOptions(bool is_new) {
   options.max_total_wal_size = 64 * kMebibyte;
   options.max_manifest_file_size = 8 * kMebibyte;
   options.allow_fallocate = false;
+  // Nothing can give way in the middle of a system call, so each is kept short.
+  options.writable_file_max_buffer_size = 64 << 10;
+  options.bytes_per_sync = kMebibyte;
   options.max_open_files = 512;
   options.info_log_level = rocksdb::InfoLogLevel::WARN_LEVEL;
   options.max_log_file_size = kMebibyte;
@@ -52,6 +76,7 @@ std::vector<rocksdb::ColumnFamilyDescriptor> Families() {
 
   rocksdb::ColumnFamilyOptions checkpoint;
   checkpoint.compression = rocksdb::kNoCompression;
+  checkpoint.table_properties_collector_factories = {std::make_shared<Pacer>()};
   checkpoint.write_buffer_size = 16 * kMebibyte;
   checkpoint.target_file_size_base = 16 * kMebibyte;
   checkpoint.table_factory.reset(rocksdb::NewBlockBasedTableFactory(blocks));

@@ -11,7 +11,7 @@ add_dependencies(bench lede)
 
 function(bench_program name)
   add_executable(bench_${name} ${name}.cc)
-  target_link_libraries(bench_${name} PRIVATE bench_support ${ARGN})
+  target_link_libraries(bench_${name} PRIVATE PkgConfig::jemalloc bench_support ${ARGN})
   add_dependencies(bench bench_${name})
 endfunction()
 

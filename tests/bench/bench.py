@@ -38,7 +38,7 @@ class Portal:
 
     def config(self, modules: Sequence[str] = ("home",)) -> str:
         return f"factor_count: {self.factors}\n" + "".join(
-            f'modules {{ name: "{name}" policy {{ name: "thompson" }} }}\n' for name in modules
+            f'modules {{ name: "{name}" }}\n' for name in modules
         )
 
 

@@ -54,8 +54,8 @@ class Search:
         self, start: Setting, switches: Sequence[str], rivals: Iterable[dict[str, Dial]]
     ) -> list[Setting]:
         """Descends from `start`, one change at a time. Each rival replaces some dials, which are
-        tuned before it is judged. Returns the winner, which no turn of a dial or flip of a switch
-        beats, and then the tuned rivals."""
+        tuned before it is judged. Returns the winner, which no turn of a dial beats, and then the
+        tuned rivals."""
         best = self._flip(self._turn(start, start.dials), switches)
         best = self._turn(best, best.dials)
         rough = replace(self, seeds=self.seeds[:1])
@@ -63,13 +63,13 @@ class Search:
         for dials in rivals:
             finalists.append(rough._turn(replace(best, dials=best.dials | dials), dials))
             best = self._better(best, finalists[-1])
-        while (next_best := self._flip(self._turn(best, best.dials), switches)) != best:
-            best = next_best
-        return [best, *finalists]
+        return [self._settle(best), *finalists]
 
     def play_off(self, finalists: Sequence[Setting]) -> Setting:
         """Returns the best finalist, with its dials turned until no turn helps."""
-        best = functools.reduce(self._better, finalists)
+        return self._settle(functools.reduce(self._better, finalists))
+
+    def _settle(self, best: Setting) -> Setting:
         while (next_best := self._turn(best, best.dials)) != best:
             best = next_best
         return best

@@ -30,7 +30,7 @@ RIVALS = [
     {"explorer": Dial("--softmax --lambda", 8, 2)},
     {"explorer": Dial("--squarecb --gamma_scale", 3, 3)},
     {"explorer": Dial("--epsilon", 0.03, 3, most=1)},
-    {"explorer": Dial("--bag", 4, 2, least=1)},
+    {"explorer": Dial("--bag", 8, 2, least=1, most=16)},
     {"learner": SQUARED, "explorer": replace(STEADY_SQUARECB, start=10_000)},
 ]
 # Options of the code around Vowpal Wabbit, which are tuned with its own.

@@ -45,7 +45,9 @@ absl::Status Workload::SendItems(
     const std::function<absl::Status(const v1::UpsertItemsRequest&)>& send) const {
   v1::UpsertItemsRequest request;
   for (uint32_t index = 0; index < quality_.size(); ++index) {
-    *request.add_items() = MakeItem(index);
+    v1::Item& item = *request.add_items() = MakeItem(index);
+    item.add_topics(absl::StrCat("topic-", index % topic_count_));
+    item.set_source(absl::StrCat("desk-", index % 23));
     if (request.items_size() < int{kBatchSize} && index + 1 < quality_.size()) continue;
     LEDE_RETURN_IF_ERROR(send(request));
     request.Clear();

@@ -9,8 +9,10 @@ namespace {
 
 std::vector<stored::Probabilities> Journaled(Store& store) {
   std::vector<stored::Probabilities> all;
-  const auto keep = [&](Position /*position*/, const stored::Record& record) {
-    if (record.has_probabilities()) all.push_back(record.probabilities());
+  const auto keep = [&](Position /*start*/, std::span<const stored::Record* const> records) {
+    for (const stored::Record* record : records) {
+      if (record->has_probabilities()) all.push_back(record->probabilities());
+    }
   };
   const auto visit = [&](absl::string_view key, absl::string_view page) {
     return VisitPage(page, FromBigEndian(key), keep);

@@ -33,32 +33,34 @@ class SimdLevel : public ::testing::TestWithParam<int64_t> {
   Random random_{1};
 };
 
-TEST_P(SimdLevel, ScoresATile) {
-  for (const size_t width : {0, 1, 7, 32}) {
+TEST_P(SimdLevel, DotsATile) {
+  for (const size_t width : {0, 2, 6, 32}) {
     const std::vector<float> features = Draw(width, -1, 1);
-    TileColumn<float> base_mean;
-    TileColumn<float> base_variance;
-    std::vector<TileColumn<uint32_t>> weights(width);
-    std::vector<float> mean = Draw(kTileRows, -5, 0);
-    std::vector<float> variance = Draw(kTileRows, 0, 0.1);
+    TileColumn<float> base;
+    std::vector<TileColumn<uint32_t>> pairs(width / 2);
+    std::vector<float> expected = Draw(kTileRows, -5, 0);
     for (size_t row = 0; row < kTileRows; ++row) {
-      base_mean.rows[row] = mean[row];
-      base_variance.rows[row] = variance[row];
-      const std::vector<float> means = Draw(width, -1, 1);
-      const std::vector<float> variances = Draw(width, 0, 1);
-      for (size_t d = 0; d < width; ++d) {
-        weights[d].rows[row] = PackWeight(means[d], variances[d]);
-        mean[row] += features[d] * means[d];
-        variance[row] += features[d] * features[d] * variances[d];
-      }
+      base.rows[row] = expected[row];
+      const std::vector<float> weights = row == 0 ? std::vector<float>(width) : Draw(width, -1, 1);
+      for (size_t d = 0; d < width; d += 2)
+        pairs[d / 2].rows[row] = PackPair(weights[d], weights[d + 1]);
+      expected[row] += std::inner_product(weights.begin(), weights.end(), features.begin(), 0.0F);
     }
-    std::vector<float> got_mean(kTileRows);
-    std::vector<float> got_variance(kTileRows);
-    ScoreTile(base_mean, base_variance, weights.data(), features.data(), width, got_mean.data(),
-              got_variance.data());
-    EXPECT_THAT(got_mean, Pointwise(FloatNear(0.005F), mean));
-    for (size_t row = 0; row < kTileRows; ++row) {
-      EXPECT_NEAR(got_variance[row], variance[row], 0.04 * variance[row]);
+    std::vector<float> sums(kTileRows);
+    DotTile(base, pairs, features.data(), sums.data());
+    EXPECT_THAT(sums, Pointwise(FloatNear(0.01F), expected));
+  }
+}
+
+TEST_P(SimdLevel, AddsAnOuterProduct) {
+  for (const size_t size : {1, 7, 16, 33, 40}) {
+    const auto vector = Draw(size, -1, 1);
+    const auto before = Draw(size * size, -1, 1);
+    std::vector<float> after = before;
+    AddOuterProduct(vector.data(), size, 3, after.data());
+    for (size_t i = 0; i < after.size(); ++i) {
+      if (i % size < i / size) continue;
+      ASSERT_NEAR(after[i], before[i] + 3 * vector[i % size] * vector[i / size], 1e-5);
     }
   }
 }
@@ -75,7 +77,7 @@ TEST_P(SimdLevel, AddsDeviations) {
     }
     std::vector<float> scores(size);
     AddDeviations(mean.data(), variance.data(), {a.data(), b.data()}, 2, 0.5, size, scores.data());
-    EXPECT_THAT(scores, Pointwise(FloatNear(0.006F), expected));
+    EXPECT_THAT(scores, Pointwise(FloatNear(0.012F), expected));
   }
 }
 

@@ -79,7 +79,7 @@ class Traffic {
       const double log_odds = truth[NumberOf(reply.items(slot).item_id()) % truth.size()];
       if (slot == 0) result.chosen += Sigmoid(log_odds);
       if (slot == 0) result.predicted += reply.items(0).ctr();
-      if (random_.Uniform() >= Sigmoid(log_odds + slot_effects[slot])) continue;
+      if (random_.Uniform() >= Sigmoid(log_odds) * std::exp(slot_effects[slot])) continue;
       const double delay =
           static_cast<double>(click_delay) * std::exp(delay_deviation * random_.Normal());
       const auto click = clicks_.emplace(portal_.now + std::llround(delay), EventOn(reply, slot));
