@@ -87,6 +87,7 @@ class BayesianClickModel final : public ClickModel {
   void Tick(Micros now, bool thorough) override {
     now_ = now;
     shared_.stream().Update(now, shared_.settings.half_life);
+    shared_.LevelIfFlooded(ledgers_);
     if (shared_.IsMaturingDue(now)) {
       for (Ledger& ledger : ledgers_) {
         if (ledger.model && ledger.model->evidence().IsMaturing()) MarkStale(ledger);
@@ -174,18 +175,6 @@ class BayesianClickModel final : public ClickModel {
                                std::max(belief.variance, prior.variance[0] + doubt));
     belief.impressions = static_cast<float>(model->exposure() * model->evidence().matured());
     belief.clicks = static_cast<float>(model->evidence().clicks());
-    if (!std::isfinite(belief.mean + belief.variance + weights.mean.sum() +
-                       weights.variance.sum()) ||
-        belief.variance < 0 || std::abs(belief.mean) > 30) {
-      const Evidence& e = model->evidence();
-      fprintf(stderr,
-              "NAN mean %g var %g w0 %g v0 %g wsum %g shift %g dvar %g prior %g %g doubt %g imp %g "
-              "clicks %g exp %g rate %g matured %g hour %g\n",
-              belief.mean, belief.variance, weights.mean[0], weights.variance[0],
-              weights.mean.norm(), model->drift().shift, model->drift().variance, prior.mean[0],
-              prior.variance[0], doubt, e.impressions(), e.clicks(), e.expected(), e.rate(),
-              e.matured(), effects[HourLevel(now)]);
-    }
     return belief;
   }
 

@@ -33,6 +33,8 @@ constexpr std::array<VarianceBeliefs, Token::kKindCount> kTokenVariance = {{
 }};
 // How firmly each weight's variance is held to that of its whole block.
 constexpr float kBlockStrength = 8;
+// In one fit. Weights that a passing shock lets loose would leave their mark on the evidence.
+constexpr float kMostGrowth = 1.3F;
 
 // Taste is taken to be mostly linear in the factors, until clicks say otherwise.
 float StartingShare(size_t block) { return block == kProductBlock ? 0.15F : 1; }
@@ -202,10 +204,12 @@ class ContentPrior::Regression {
       // What the tokens explain of an item is not evidence on how far items stray from them.
       resolved += prior_.variances_ * precision * (1 - precision * doubt_.col(item)).max(0.1F);
     }
-    prior_.variances_ = EstimateVariances(squares, resolved, kItemVariance, space);
+    prior_.variances_ = EstimateVariances(squares, resolved, kItemVariance, space)
+                            .min(kMostGrowth * prior_.variances_);
     for (int kind = 0; kind < Token::kKindCount; ++kind) {
       prior_.token_variances_.col(kind) =
-          EstimateVariances(squares_.col(kind), resolved_.col(kind), kTokenVariance[kind], space);
+          EstimateVariances(squares_.col(kind), resolved_.col(kind), kTokenVariance[kind], space)
+              .min(kMostGrowth * prior_.token_variances_.col(kind));
     }
   }
 

@@ -189,7 +189,12 @@ void Evidence::SolveIntercept(double prior_mean, double prior_variance) {
                     : (low + high) / 2;
     if (std::abs(step) < 1e-4) break;
   }
-  posterior_.mean[0] = static_cast<float>(intercept);
+  ShiftIntercept(intercept - start);
+}
+
+void Evidence::ShiftIntercept(double shift) {
+  const float start = posterior_.mean[0];
+  posterior_.mean[0] = std::clamp(static_cast<float>(start + shift), -kMaxLogOdds, kMaxLogOdds);
   FollowLevel(expected_ * Growth(rate(), posterior_.mean[0] - start));
 }
 
@@ -221,7 +226,9 @@ void Evidence::SolveJointly(const Weights& prior) {
   posterior_.mean += step;
   const VectorXf change = curvature_.selfadjointView<Eigen::Lower>() * step;
   gradient_ -= change;
-  SetExpected(expected_ + change[0] + plain_curvature_ * step[0]);
+  const double shift =
+      (change[0] + plain_curvature_ * step[0]) / (curvature_(0, 0) + plain_curvature_);
+  SetExpected(expected_ * Growth(rate(), shift));
 }
 
 void Evidence::FollowLevel(double expected) {

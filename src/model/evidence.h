@@ -43,6 +43,8 @@ class Evidence {
   // impressions whose clicks can have arrived.
   void Solve(const Weights& prior, double matured);
 
+  void ShiftIntercept(double shift);
+
   // Restates the evidence for log-odds that have all moved alike, to where that many are expected.
   void FollowLevel(double expected);
 

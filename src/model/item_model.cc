@@ -72,9 +72,7 @@ void ItemModel::Solve(const Weights& prior, const ClickStream& stream, const Per
   const double before = evidence_.expected();
   if (before <= 0) return;
   evidence_.Solve(prior, std::accumulate(matured.begin(), matured.end(), 0.0) / before);
-  const double growth = evidence_.expected() / before;
-  timeline_.Scale(1, growth);
-  level_expected_ *= growth;
+  const double growth = FollowEvidence(before);
 
   // Clicks on a common item vary less than Poisson's, and move its log-odds more than its rate.
   const double gain = 1 / (1 - std::min(evidence_.rate(), 0.6));
@@ -89,6 +87,25 @@ void ItemModel::Solve(const Weights& prior, const ClickStream& stream, const Per
   drift_ = filter.Finish(drift_shares);
   drift_.shift *= static_cast<float>(gain);
   drift_.time = std::max(drift_.time, timeline_.periods().back().end);
+}
+
+double ItemModel::FollowEvidence(double expected_before) {
+  const double growth = expected_before > 0 ? evidence_.expected() / expected_before : 1;
+  timeline_.Scale(1, growth);
+  level_expected_ *= growth;
+  return growth;
+}
+
+double ItemModel::ClicksDue(const ClickStream& stream) const {
+  double due = 0;
+  for (const Period& period : timeline_.periods()) due += stream.Matured(period);
+  return due;
+}
+
+void ItemModel::ShiftIntercept(double shift) {
+  const double before = evidence_.expected();
+  evidence_.ShiftIntercept(shift);
+  FollowEvidence(before);
 }
 
 void ItemModel::ShiftEffects(const PerLevel& shrinkage, ItemDates dates) {

@@ -39,6 +39,10 @@ class ItemModel {
   void Solve(const Weights& prior, const ClickStream& stream, const PerSpeed& drift_shares,
              ItemDates dates, Micros now);
 
+  // How many clicks its weights predict, of those that can have arrived.
+  double ClicksDue(const ClickStream& stream) const;
+  void ShiftIntercept(double shift);
+
   // Accounts for a change in the shared effects. `shrinkage` is e to the minus each shift.
   void ShiftEffects(const PerLevel& shrinkage, ItemDates dates);
 
@@ -57,6 +61,8 @@ class ItemModel {
 
  private:
   void DecayTo(Micros now, Micros half_life);
+  // Brings the other sums in step with the evidence, which expected that many. Returns the factor.
+  double FollowEvidence(double expected_before);
   void AddExpected(const Showing& showing, double expected);
 
   Evidence evidence_;

@@ -135,6 +135,27 @@ bool SharedModel::IsRefitDue(Micros now) const {
          waited >= kHour;
 }
 
+void SharedModel::LevelIfFlooded(Ledgers& ledgers) {
+  if (schedule_.new_clicks() < 10 + 0.15 * schedule_.clicks()) return;
+  double clicks = 0;
+  double due = 0;
+  for (const Ledger& ledger : ledgers) {
+    if (!ledger.model) continue;
+    clicks += ledger.model->evidence().clicks();
+    due += ledger.model->ClicksDue(stream_);
+    Pace();
+  }
+  const double shift = std::clamp(std::log(clicks / due), -8.0, 8.0);
+  if (!(std::abs(shift) > 0.1)) return;
+  prior_.SetLevel(prior_.level() + static_cast<float>(shift));
+  for (Ledger& ledger : ledgers) {
+    if (!ledger.model) continue;
+    ledger.model->ShiftIntercept(shift);
+    ledger.is_saved = false;
+    Pace();
+  }
+}
+
 bool SharedModel::RefitIfDue(Micros now, Ledgers& ledgers) {
   if (!IsRefitDue(now)) return false;
   const std::vector<Specimen> items = GatherSpecimens(now, ledgers);

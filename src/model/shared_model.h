@@ -24,6 +24,10 @@ class SharedModel {
   void CountImpression() { schedule_.set_new_impressions(schedule_.new_impressions() + 1); }
   void CountClick() { schedule_.set_new_clicks(schedule_.new_clicks() + 1); }
 
+  // After a flood of clicks, moves all items alike to where they predict as many. Solved one by one
+  // from a level that is far out, they would bend their other weights to make up for it.
+  void LevelIfFlooded(Ledgers& ledgers);
+
   // Refits if enough has happened, and drops evidence that is too old. Returns whether it did,
   // after which the live ledgers must be solved again.
   bool RefitIfDue(Micros now, Ledgers& ledgers);

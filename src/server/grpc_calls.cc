@@ -42,7 +42,7 @@ class UnaryCall final : public CallPool::Call {
   void OnCall(bool ok) {
     if (!ok) return End();
     pool_.AwaitAnother();
-    if (exchange_.Start(request_)) Respond();
+    if (exchange_.Start(request_)) pool_.route().outbox.Add(rpc_->context, respond_);
   }
 
   void Respond() {
@@ -61,6 +61,7 @@ class UnaryCall final : public CallPool::Call {
   std::optional<Rpc<grpc::ServerAsyncResponseWriter<grpc::ByteBuffer>>> rpc_;
   grpc::ByteBuffer request_;
   Completion on_call_ = [this](bool ok) { OnCall(ok); };
+  Completion respond_ = [this](bool) { Respond(); };
   Completion on_sent_ = [this](bool) { End(); };
 };
 

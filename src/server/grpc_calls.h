@@ -15,6 +15,7 @@ struct Route {
   const Method& method;
   CallRecorder& recorder;
   grpc::ServerCompletionQueue& queue;
+  Outbox& outbox;
 };
 
 // Keeps gRPC supplied with objects to take a route's calls, and reuses them. Once the queue is

@@ -7,15 +7,16 @@
 
 #include <deque>
 #include <map>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "absl/time/clock.h"
 #include "base/status.h"
+#include "server/acceptor.h"
 #include "server/cores.h"
 #include "server/grpc_worker.h"
 #include "server/health_service.h"
-#include "server/listener.h"
 
 namespace lede {
 namespace {
@@ -27,26 +28,21 @@ class QueueServer final : public GrpcServer {
   ~QueueServer() override {
     if (server_ == nullptr) return;
     health_.StopServing();
+    acceptor_->Stop();
     server_->Shutdown(absl::ToChronoTime(absl::Now() + kShutdownGrace));
     workers_.clear();
   }
 
   absl::Status Start(const std::string& address, CallMetrics& metrics) {
-    // gRPC opens its own socket, but does not say why it cannot, nor what a name resolved to.
-    std::string host;
-    {
-      LEDE_ASSIGN_OR_RETURN(const Listener trial, Listener::Open(address));
-      host = std::string(WithoutPort(trial.address()));
-    }
+    LEDE_ASSIGN_OR_RETURN(Listener listener, Listener::Open(address));
+    address_ = listener.address();
 
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
-    int port = 0;
-    builder.AddListeningPort(host + address.substr(WithoutPort(address).size()),
-                             grpc::InsecureServerCredentials(), &port);
+    entrance_ = builder.experimental().AddExternalConnectionAcceptor(
+        grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
+        grpc::InsecureServerCredentials());
     builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
-    // Otherwise a second daemon on the same port would silently take half the traffic.
-    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
     builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
     // Lets a client keep a quiet Feedback stream alive through a proxy.
     builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
@@ -65,9 +61,13 @@ class QueueServer final : public GrpcServer {
     for (auto& queue : queues_) queue = builder.AddCompletionQueue();
 
     server_ = builder.BuildAndStart();
-    if (server_ == nullptr) return absl::UnavailableError("gRPC cannot listen on " + address);
-    address_ = absl::StrCat(host, ":", port);
-    for (auto& queue : queues_) workers_.emplace_back(*queue, services, metrics);
+    if (server_ == nullptr) return absl::UnavailableError("gRPC cannot start");
+    acceptor_.emplace(std::move(listener), [this](int listening, int socket) {
+      grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection{listening,
+                                                                                         socket};
+      entrance_->HandleNewConnection(&connection);
+    });
+    for (auto& queue : queues_) workers_.emplace_back(*queue, services, *acceptor_, metrics);
     return absl::OkStatus();
   }
 
@@ -79,6 +79,8 @@ class QueueServer final : public GrpcServer {
   HealthService health_;
   std::vector<std::unique_ptr<grpc::ServerCompletionQueue>> queues_;
   std::unique_ptr<grpc::Server> server_;
+  std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> entrance_;
+  std::optional<Acceptor> acceptor_;
   std::deque<GrpcWorker> workers_;
   std::string address_;
 };

@@ -20,14 +20,15 @@ void TableService::Add(const Method& method) {
 }
 
 GrpcWorker::GrpcWorker(grpc::ServerCompletionQueue& queue,
-                       const std::vector<TableService*>& services, CallMetrics& metrics)
-    : queue_(queue) {
+                       const std::vector<TableService*>& services, const Acceptor& acceptor,
+                       CallMetrics& metrics)
+    : queue_(queue), outbox_(acceptor) {
   for (TableService* service : services) {
     int index = 0;
     for (const Method* method : service->methods()) {
       CallRecorder& recorder = metrics.NewRecorder("grpc", method->descriptor->name());
       pools_.push_back(std::make_unique<CallPool>(
-          Route{*service, index++, *method, recorder, queue}, live_calls_));
+          Route{*service, index++, *method, recorder, queue, outbox_}, live_calls_));
     }
   }
   thread_ = std::thread(&GrpcWorker::Run, this);
@@ -43,7 +44,14 @@ void GrpcWorker::Run() {
   pthread_setname_np(pthread_self(), "lede-grpc");
   void* tag = nullptr;
   bool ok = false;
-  while (live_calls_ > 0 && queue_.Next(&tag, &ok)) (*static_cast<Completion*>(tag))(ok);
+  const gpr_timespec at_once = gpr_time_0(GPR_CLOCK_MONOTONIC);
+  while (live_calls_ > 0 && queue_.Next(&tag, &ok)) {
+    do {
+      (*static_cast<Completion*>(tag))(ok);
+    } while (outbox_.CanWait() &&
+             queue_.AsyncNext(&tag, &ok, at_once) == grpc::CompletionQueue::GOT_EVENT);
+    outbox_.Send();
+  }
   no_live_calls_.Notify();
   // The server still needs a poller to close its connections.
   while (queue_.Next(&tag, &ok)) {

@@ -12,6 +12,7 @@
 #include "absl/synchronization/notification.h"
 #include "server/call_metrics.h"
 #include "server/method.h"
+#include "server/outbox.h"
 
 namespace lede {
 
@@ -39,7 +40,7 @@ class GrpcWorker {
  public:
   // The services' server must have started.
   GrpcWorker(grpc::ServerCompletionQueue& queue, const std::vector<TableService*>& services,
-             CallMetrics& metrics);
+             const Acceptor& acceptor, CallMetrics& metrics);
 
   // The server must have shut down. Waits for the last calls, then drains the queue.
   ~GrpcWorker();
@@ -48,6 +49,7 @@ class GrpcWorker {
   void Run();
 
   grpc::ServerCompletionQueue& queue_;
+  Outbox outbox_;
   std::vector<std::unique_ptr<CallPool>> pools_;
   // Calls that are awaited or under way. It falls to 0 only when the server shuts down.
   int live_calls_ = 0;

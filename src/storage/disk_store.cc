@@ -98,6 +98,11 @@ std::vector<rocksdb::ColumnFamilyDescriptor> Families() {
   blocks.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
   marks.table_factory.reset(rocksdb::NewBlockBasedTableFactory(blocks));
 
+  // It is read only at start, so many files can wait to be merged at once.
+  checkpoint.level0_file_num_compaction_trigger = 16;
+  checkpoint.level0_slowdown_writes_trigger = 48;
+  checkpoint.level0_stop_writes_trigger = 64;
+
   return {{rocksdb::kDefaultColumnFamilyName, checkpoint},
           {"journal", journal},
           {"joined", marks},

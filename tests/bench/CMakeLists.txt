@@ -16,7 +16,7 @@ function(bench_program name)
 endfunction()
 
 bench_program(decision lede_engine lede_storage)
-bench_program(empty_server lede_server)
+bench_program(empty_server lede_server lede_grpc_stubs)
 bench_program(load)
 bench_program(populate)
 bench_program(world lede_eval)

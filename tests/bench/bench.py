@@ -165,8 +165,8 @@ class Bench:
             yield daemon
 
     @contextlib.contextmanager
-    def empty_server(self) -> Iterator[EmptyServer]:
-        command = [*self._pin, self.program("empty_server")]
+    def empty_server(self, *flags: str) -> Iterator[EmptyServer]:
+        command = [*self._pin, self.program("empty_server"), *flags]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
             try:
                 assert process.stdout

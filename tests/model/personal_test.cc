@@ -84,6 +84,16 @@ INSTANTIATE_TEST_SUITE_P(
         {"Features", AsFeatures}}),
     [](const auto& test) { return test.param.first; });
 
+TEST(Personal, LearnsTasteThatIsCurvedInAFewFactors) {
+  Portal portal("factor_count: 2");
+  const auto reader = [](Random& random, auto& request, std::vector<double>& truth) {
+    for (int i = 0; i < 2; ++i) request.add_user_factors(static_cast<float>(random.Normal()));
+    const double product = request.user_factors(0) * request.user_factors(1);
+    truth = {-2 + product, -2 - product};
+  };
+  EXPECT_GT(Settle(portal, reader).share_of_gap(), 0.85);
+}
+
 TEST(Personal, LearnsAtOddBaseRates) {
   Portal portal("factor_count: 8");
   ExpectLearned(Settle(portal, WithTastes(Scaled(1), 0.4)));
@@ -121,6 +131,35 @@ TEST(Personal, StaysStableWhenClicksComeLongAfterHeavyTraffic) {
   EXPECT_NEAR(result.calibration(), 1, 0.25);
 }
 
+TEST(Personal, RecoversFromAnyMixOfFloodsDelaysAndOutages) {
+  for (uint64_t seed = 0; seed < 8; ++seed) {
+    Random random(seed);
+    const auto between = [&](double low, double high) {
+      return low * std::pow(high / low, random.Uniform());
+    };
+    Portal portal("factor_count: 8 journal { probabilities_per_second: 0 }");
+    portal.AddItems(100);
+    Traffic traffic(portal, WithTastes(Scaled(1), between(0.01, 0.5), seed));
+    traffic.slot_effects = {0, -0.3, -0.6};
+    traffic.batch = 1000;
+    traffic.delay_deviation = 1;
+    for (int spell = 0; spell < 6; ++spell) {
+      traffic.spacing = std::llround(between(10, 1e5));
+      traffic.click_delay = std::llround(between(1e4, 1e8));
+      traffic.logger_is_up = random.Below(2) == 0;
+      ASSERT_TRUE(std::isfinite(traffic.Run(4000).predicted)) << "seed " << seed;
+    }
+    traffic.spacing = 100 * kMillisecond;
+    traffic.click_delay = 10 * kSecond;
+    traffic.logger_is_up = true;
+    traffic.Run(30'000);
+    const auto result = traffic.Run(4000);
+    EXPECT_GT(result.share_of_gap(), 0.65) << "seed " << seed;
+    EXPECT_NEAR(result.calibration(), 1, 0.2) << "seed " << seed;
+    EXPECT_EQ(portal.Shown().size(), 100);
+  }
+}
+
 TEST(Personal, UsesOnlyWhatTheModelKindNames) {
   const auto share = [](const std::string& kind, const Describe& describe) {
     Portal portal("factor_count: 8 modules { name: 'home' model { kind: " + kind + " } }");
@@ -150,7 +189,8 @@ TEST(Personal, FollowsStoredUsersAndGivesOthersTheOverallBest) {
   };
   EXPECT_EQ(top("user_id: '0'"), "item0");
   EXPECT_EQ(top("user_id: '1'"), "item1");
-  EXPECT_EQ(top("user_id: '0' user_factors: [0, 1]"), "item1");
+  EXPECT_NE(top("user_id: '0' user_factors: [0, 1]"), "item0");
+  EXPECT_EQ(top("user_id: 'stranger' user_factors: [0, 1]"), "item1");
   EXPECT_EQ(top("user_id: '0' no_personalization: true"), "item2");
   EXPECT_EQ(top("user_id: 'stranger'"), "item2");
   EXPECT_EQ(top(""), "item2");

@@ -50,7 +50,8 @@ class Traffic {
       for (int i = 0; i < batch; ++i) React(replies.responses(i), truths[i], result);
       portal_.now += batch * spacing;
       std::vector<v1::Event> due;
-      while (logger_is_up && !clicks_.empty() && clicks_.begin()->first <= portal_.now) {
+      while (logger_is_up && due.size() < 10'000 && !clicks_.empty() &&
+             clicks_.begin()->first <= portal_.now) {
         due.push_back(std::move(clicks_.extract(clicks_.begin()).mapped()));
       }
       portal_.Send(due);
