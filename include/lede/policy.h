@@ -29,7 +29,8 @@ class Candidates {
   virtual ~Candidates() = default;
 
   virtual size_t size() const = 0;
-  // Posterior mean and variance of the log-odds that this reader clicks.
+  // Posterior mean and variance of the log-odds that this reader clicks. The variance is what it
+  // will be once the clicks on showings so far have come.
   virtual std::span<const float> Mean() = 0;
   virtual std::span<const float> Variance() = 0;
   // The variance for a reader of whom nothing is known.

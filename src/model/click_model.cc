@@ -115,7 +115,12 @@ class BayesianClickModel final : public ClickModel {
 
   Belief BeliefAbout(ItemKey item, Micros now) const override {
     const Ledger* ledger = ledgers_.Find(item);
-    return BeliefFrom(ledger, ledger ? ledger->model.get() : nullptr, now);
+    const ItemModel* model = ledger ? ledger->model.get() : nullptr;
+    if (!model) return BeliefFrom(ledger, nullptr, nullptr, now);
+    // An item whose answers are on their way needs no more trying.
+    thread_local Eigen::VectorXf variances;
+    model->evidence().ForeseeVariances(variances);
+    return BeliefFrom(ledger, model, &variances, now);
   }
 
   void Describe(ItemKey item, Micros now, v1::ItemStats& stats) const override {
@@ -128,7 +133,9 @@ class BayesianClickModel final : public ClickModel {
       stats.mutable_events()->insert(ledger->events.begin(), ledger->events.end());
       if (ledger->model) shared_.Solve(*ledger, model.emplace(*ledger->model), now);
     }
-    const Belief belief = BeliefFrom(ledger, model ? &*model : nullptr, now);
+    const Belief belief =
+        model ? BeliefFrom(ledger, &*model, &model->evidence().posterior().variance, now)
+              : BeliefFrom(ledger, nullptr, nullptr, now);
     const double margin = 1.96 * std::sqrt(belief.variance);
     stats.set_estimated_ctr(Sigmoid(belief.mean));
     stats.set_ctr_low(Sigmoid(belief.mean - margin));
@@ -154,21 +161,23 @@ class BayesianClickModel final : public ClickModel {
   }
 
  private:
-  // Either may be null.
-  Belief BeliefFrom(const Ledger* ledger, const ItemModel* model, Micros now) const {
+  // The prior stands in for what is null.
+  Belief BeliefFrom(const Ledger* ledger, const ItemModel* model,
+                    const Eigen::VectorXf* own_variances, Micros now) const {
     thread_local Weights prior;
     const float doubt =
         shared_.prior().Fill(ledger ? ledger->tokens : std::span<const Token>(), prior);
-    const Weights& weights = model ? model->evidence().posterior() : prior;
-    const auto width = static_cast<size_t>(weights.mean.size() - 1);
+    const Eigen::VectorXf& means = model ? model->evidence().posterior().mean : prior.mean;
+    const Eigen::VectorXf& variances = own_variances ? *own_variances : prior.variance;
+    const auto width = static_cast<size_t>(means.size() - 1);
     const Effects& effects = shared_.effects();
-    Belief belief{.mean = weights.mean[0] + effects[HourLevel(now)] +
+    Belief belief{.mean = means[0] + effects[HourLevel(now)] +
                           effects[AgeLevel(ledger ? now - ledger->dates.birth : 0)],
-                  .variance = weights.variance[0],
-                  .weight_means = {weights.mean.data() + 1, width},
-                  .weight_variances = {weights.variance.data() + 1, width}};
-    const float unresolved = std::min(weights.variance[0] / prior.variance[0], 1.0F);
-    belief.variance += unresolved * unresolved * doubt;
+                  .variance = variances[0],
+                  .weight_means = {means.data() + 1, width},
+                  .weight_variances = {variances.data() + 1, width}};
+    const float unresolved = std::min(variances[0] / prior.variance[0], 1.0F);
+    belief.variance += 1 * unresolved * unresolved * doubt;
     if (!model) return belief;
     belief.mean += model->drift().shift;
     belief.variance = std::min(belief.variance + model->drift().VarianceAt(now, ledger->dates),

@@ -60,7 +60,7 @@ struct Equations {
         precision(MatrixXd::Zero(size + 1, size + 1)) {}
 
   // Adds an item, with its own intercept eliminated.
-  void Add(const Specimen& item) {
+  void Add(const Specimen& item, const ItemModel::PerLevel& due) {
     const Evidence& evidence = item.model->evidence();
     const double information = evidence.information();
     const double total = information + 1 / item.prior_variance;
@@ -70,7 +70,7 @@ struct Equations {
     std::array<std::pair<int, double>, kLevelCount> used;
     size_t count = 0;
     for (int level = 0; level < size; ++level) {
-      const double expected = evidence.matured() * item.model->level_expected()[first + level];
+      const double expected = due[first + level];
       if (expected <= 0) continue;
       const double own = expected * (1 - evidence.rate());
       slope[level] +=
@@ -105,7 +105,8 @@ Effects StartingEffects() {
   return effects;
 }
 
-Effects FitEffectShifts(const Effects& effects, std::span<const Specimen> items) {
+Effects FitEffectShifts(const Effects& effects, std::span<const Specimen> items,
+                        const ClickStream& stream) {
   static const Effects start = StartingEffects();
   static const auto priors = [] {
     std::array<MatrixXd, kFamilyCount> all;
@@ -121,7 +122,8 @@ Effects FitEffectShifts(const Effects& effects, std::span<const Specimen> items)
     const Evidence& evidence = item.model->evidence();
     information += item.weight * evidence.information();
     expected += item.weight * evidence.matured() * evidence.expected();
-    for (Equations& equations : families) equations.Add(item);
+    const ItemModel::PerLevel due = item.model->LevelsDue(stream, item.dates);
+    for (Equations& equations : families) equations.Add(item, due);
     Pace();
   }
   Effects shifts = {};

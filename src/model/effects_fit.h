@@ -12,6 +12,7 @@ Effects StartingEffects();
 
 // Returns how far to move each effect: one step towards the best fit. What counts is how the same
 // item did at different levels, since better items get better slots and more showings.
-Effects FitEffectShifts(const Effects& effects, std::span<const Specimen> items);
+Effects FitEffectShifts(const Effects& effects, std::span<const Specimen> items,
+                        const ClickStream& stream);
 
 }  // namespace lede

@@ -260,6 +260,13 @@ void Evidence::SetExpected(double expected) {
   expected_squares_ *= growth * growth;
 }
 
+void Evidence::ForeseeVariances(VectorXf& variances) const {
+  const auto awaited = static_cast<float>(1 * (1 - matured_));
+  variances = awaited * curvature_.diagonal();
+  variances[0] = awaited * static_cast<float>(expected_ - expected_squares_);
+  variances = (variances + posterior_.variance.cwiseInverse()).cwiseInverse();
+}
+
 double Evidence::CurvatureAlong(const VectorXf& step) const {
   return matured_ * step.dot(curvature_.selfadjointView<Eigen::Lower>() * step);
 }

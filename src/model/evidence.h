@@ -55,6 +55,8 @@ class Evidence {
   void ChangeBasis(const Eigen::MatrixXf& features, const Eigen::MatrixXf& weights);
 
   const Weights& posterior() const { return posterior_; }
+  // About what the posterior's variances will be once the awaited clicks have come.
+  void ForeseeVariances(Eigen::VectorXf& variances) const;
   // Roughly how far in log-odds the evidence added since the last Solve could move the posterior.
   double movement() const { return movement_; }
   // Whether the clicks that it still awaits could move the posterior.

@@ -102,6 +102,24 @@ double ItemModel::ClicksDue(const ClickStream& stream) const {
   return due;
 }
 
+ItemModel::PerLevel ItemModel::LevelsDue(const ClickStream& stream, ItemDates dates) const {
+  PerLevel due = evidence_.matured() * level_expected_;
+  if (evidence_.matured() > 0.999) return due;
+  PerLevel awaited = PerLevel::Zero();
+  for (const Period& period : timeline_.periods()) {
+    const double its = period.exposure - stream.Matured(period);
+    awaited[AgeLevel(std::midpoint(period.start, period.end) - dates.birth)] += its;
+    awaited[HourLevel(std::midpoint(period.start, period.end))] += its;
+  }
+  for (const Family family : {kAge, kHourOfDay}) {
+    const auto levels = Eigen::seq(kFirstLevel[family], kFirstLevel[family + 1] - 1);
+    const double total = due(levels).sum();
+    due(levels) = (level_expected_ - awaited)(levels).max(1e-3 * level_expected_(levels));
+    if (total > 0) due(levels) *= total / due(levels).sum();
+  }
+  return due;
+}
+
 void ItemModel::ShiftIntercept(double shift) {
   const double before = evidence_.expected();
   evidence_.ShiftIntercept(shift);

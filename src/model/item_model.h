@@ -41,6 +41,8 @@ class ItemModel {
 
   // How many clicks its weights predict, of those that can have arrived.
   double ClicksDue(const ClickStream& stream) const;
+  // The same by level. The clicks still awaited are those of its latest ages and hours.
+  PerLevel LevelsDue(const ClickStream& stream, ItemDates dates) const;
   void ShiftIntercept(double shift);
 
   // Accounts for a change in the shared effects. `shrinkage` is e to the minus each shift.
@@ -52,9 +54,7 @@ class ItemModel {
 
   const Evidence& evidence() const { return evidence_; }
   const Drift& drift() const { return drift_; }
-  // Its clicks at each level, and how many its current weights predict there once all have come.
   const PerLevel& level_clicks() const { return level_clicks_; }
-  const PerLevel& level_expected() const { return level_expected_; }
   // Impressions, as if all had been in the first slot.
   double exposure() const { return exposure_; }
   Micros time() const { return time_; }
@@ -78,6 +78,7 @@ class ItemModel {
 struct Specimen {
   const ItemModel* model;
   std::span<const Token> tokens;
+  ItemDates dates;
   double weight;  // Less than 1 for an item that retired some time ago.
   // Of its intercept.
   float prior_mean;

@@ -101,6 +101,11 @@ void SharedModel::ChangeBasis(int block, const BasisChange& change, Ledgers& led
 void SharedModel::Solve(const Ledger& ledger, ItemModel& model, Micros now) const {
   thread_local Weights prior;
   prior_.Fill(ledger.tokens, prior);
+  // As under Student's t, an item that looks far out is let go further.
+  const Weights& posterior = model.evidence().posterior();
+  const float stray = std::pow(posterior.mean[0] - prior.mean[0], 2.0F) + posterior.variance[0];
+  const float nu = 4;
+  prior.variance[0] = std::max(prior.variance[0], (nu * prior.variance[0] + stray) / (nu + 1));
   model.Solve(prior, stream_, drift_shares_, ledger.dates, now);
 }
 
@@ -210,8 +215,8 @@ std::vector<Specimen> SharedModel::GatherSpecimens(Micros now, Ledgers& ledgers)
     }
     if (ledger.model) {
       prior_.Fill(ledger.tokens, prior);
-      items.push_back({ledger.model.get(), ledger.tokens, Remaining(idle, settings.half_life),
-                       prior.mean[0], prior.variance[0]});
+      items.push_back({ledger.model.get(), ledger.tokens, ledger.dates,
+                       Remaining(idle, settings.half_life), prior.mean[0], prior.variance[0]});
       Pace();
     } else if (!ledger.is_live && ledger.content_hash != 0) {
       ledger.tokens = std::vector<Token>();
@@ -223,7 +228,7 @@ std::vector<Specimen> SharedModel::GatherSpecimens(Micros now, Ledgers& ledgers)
 }
 
 void SharedModel::RefitEffects(std::span<const Specimen> items, Ledgers& ledgers) {
-  const Effects shifts = FitEffectShifts(effects_, items);
+  const Effects shifts = FitEffectShifts(effects_, items, stream_);
   const auto shift = Eigen::Array<float, kLevelCount, 1>::Map(shifts.data());
   if (shift.abs().maxCoeff() < 0.01) return;
   std::ranges::transform(effects_, shifts, effects_.begin(), std::plus());

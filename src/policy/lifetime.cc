@@ -19,7 +19,7 @@ class Lifetime final : public Policy {
     // What each item's fair share of a second's traffic would tell of each of its weights.
     const double information = 1 * prospects.impressions_per_second *
                                prospects.click_rate * (1 - prospects.click_rate) /
-                               static_cast<double>(scores.size()) /
+                               (30 * std::pow(scores.size() / 30.0, 1)) /
                                std::pow(1 + prospects.feature_count, 2);
     const Optimism optimism{
         .information_per_second = static_cast<float>(information),
