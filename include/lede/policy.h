@@ -59,6 +59,10 @@ class Policy {
   // Writes a finite score for each of at least one candidate.
   virtual void Score(Candidates& candidates, Random& random, std::span<float> scores) const = 0;
 
+  // May reorder the list, which holds the candidates with the highest of those scores, best first.
+  virtual void Arrange(Candidates& /*candidates*/, std::span<const float> /*scores*/,
+                       std::span<uint32_t> /*list*/) const {}
+
   // The scores for a dry run, which does not explore. By default, the means.
   virtual void ScoreWithoutExploring(Candidates& candidates, std::span<float> scores) const;
 
@@ -67,7 +71,7 @@ class Policy {
 
   // The least such share, unless the config sets another. It gives every item a chance of every
   // slot, without which logs could not tell what another policy would have won.
-  virtual double RandomFloor() const { return 0.01; }
+  virtual double RandomFloor() const { return 0.005; }
 };
 
 // A policy's settings. Any that the factory does not ask for, or that is out of range, makes the

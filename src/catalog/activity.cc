@@ -4,11 +4,12 @@
 #include <bit>
 #include <numeric>
 
+
 namespace lede {
 namespace {
 
 // A taste starts from this many clicks, and as many expected.
-constexpr float kPriorClicks = 2;
+const float kPriorClicks = 2;
 // At this many clicks on one theme all sums are halved, so that a taste can change.
 constexpr uint8_t kMaxThemeClicks = 64;
 
@@ -100,7 +101,7 @@ size_t Activity::PlaceOf(Theme theme) {
 
 // Clicking a lot of everything is no taste for anything.
 float Activity::Eagerness() const {
-  constexpr float kStart = 4 * kPriorClicks;
+  const float kStart = 4 * kPriorClicks;
   return std::accumulate(theme_clicks_.begin(), theme_clicks_.begin() + theme_count_, kStart) /
          std::accumulate(theme_expected_.begin(), theme_expected_.begin() + theme_count_, kStart);
 }

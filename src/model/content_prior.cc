@@ -37,7 +37,9 @@ constexpr float kBlockStrength = 8;
 constexpr float kMostGrowth = 1.3F;
 
 // Taste is taken to be mostly linear in the factors, until clicks say otherwise.
-float StartingShare(size_t block) { return block == kProductBlock ? 0.15F : 1; }
+float StartingShare(size_t block) {
+  return block == kProductBlock ? 0.15F : block == kNamedBlock ? 1 : 1;
+}
 
 // MacKay's update, which has the fixed point of EM and gets there far sooner. `squares` sums the
 // squared posterior means, and `resolved` the shares of their prior variance that evidence removed.
@@ -57,13 +59,20 @@ ArrayXf EstimateVariances(const ArrayXf& squares, const ArrayXf& resolved, Varia
     variances.segment(first, count).setConstant(pool(first, count, belief));
   }
   variances[0] = 0;
-  variances = ((squares + kBlockStrength * variances) / (resolved + kBlockStrength))
+  variances = ((squares + float(kBlockStrength) * variances) /
+               (resolved + float(kBlockStrength)))
                   .min(beliefs.weight.max);
   variances[0] = pool(0, 1, beliefs.intercept);
   return variances.max(1e-4F);
 }
 
 }  // namespace
+
+float OwnVariance(const Weights& prior, const Weights& posterior) {
+  const float freedom = 4;
+  const float stray = std::pow(posterior.mean[0] - prior.mean[0], 2.0F) + posterior.variance[0];
+  return std::max(prior.variance[0], (freedom * prior.variance[0] + stray) / (freedom + 1));
+}
 
 // The items' evidence as independent normal observations of their weights, and one step of
 // backfitting on them. Arrays have a row for each weight.
@@ -76,7 +85,8 @@ class ContentPrior::Regression {
         precision_(prior.variances_.size(), items.size()),
         pull_(precision_.rows(), precision_.cols()),
         change_(ArrayXXf::Zero(precision_.rows(), precision_.cols())),
-        doubt_(change_) {
+        doubt_(change_),
+        own_variances_(prior.variances_.replicate(1, precision_.cols())) {
     ListUses();
     Weights own;
     for (Index item = 0; item < precision_.cols(); ++item) {
@@ -87,8 +97,9 @@ class ContentPrior::Regression {
       precision_(0, item) = static_cast<float>(evidence.information());
       pull_(0, item) = static_cast<float>(evidence.InterceptPull(own.mean[0]));
       // Each item's own departure from the prior is integrated out.
-      const auto gain =
-          static_cast<float>(items[item].weight) / (1 + precision_.col(item) * prior_.variances_);
+      own_variances_(0, item) = OwnVariance(own, evidence.posterior());
+      const auto gain = static_cast<float>(items[item].weight) /
+                        (1 + precision_.col(item) * own_variances_.col(item));
       pull_.col(item) *= gain;
       precision_.col(item) *= gain;
       Pace();
@@ -170,7 +181,7 @@ class ContentPrior::Regression {
       }
       coefficient += slope * doubt;
       squares_(row, kind) += coefficient * coefficient;
-      resolved_(row, kind) += 1 - doubt / variance;
+      resolved_(row, kind) += 1 * (1 - doubt / variance);
       if (row == 0) term.doubt = doubt;
       if (uses.size() > 16) Pace();
     }
@@ -199,10 +210,12 @@ class ContentPrior::Regression {
     ArrayXf resolved = squares;
     for (Index item = 0; item < precision_.cols(); ++item) {
       const auto precision = precision_.col(item);
-      squares += (prior_.variances_ * (pull_.col(item) - precision * change_.col(item))).square() /
+      const auto own = own_variances_.col(item);
+      squares += prior_.variances_ * own *
+                 (pull_.col(item) - precision * change_.col(item)).square() /
                  static_cast<float>(items_[item].weight);
       // What the tokens explain of an item is not evidence on how far items stray from them.
-      resolved += prior_.variances_ * precision * (1 - precision * doubt_.col(item)).max(0.1F);
+      resolved += own * precision * (1 - precision * doubt_.col(item)).max(0.1F);
     }
     prior_.variances_ = EstimateVariances(squares, resolved, kItemVariance, space)
                             .min(kMostGrowth * prior_.variances_);
@@ -223,6 +236,7 @@ class ContentPrior::Regression {
   ArrayXXf pull_;
   ArrayXXf change_;
   ArrayXXf doubt_;
+  ArrayXXf own_variances_;
   // And these for each kind of token.
   ArrayXXf squares_;
   ArrayXXf resolved_;

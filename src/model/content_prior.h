@@ -8,6 +8,10 @@
 
 namespace lede {
 
+// The prior variance of one item's intercept. As under Student's t, it is larger for an item that
+// looks far out, so that a hit is believed sooner and sways what is fitted across items less.
+float OwnVariance(const Weights& prior, const Weights& posterior);
+
 // The prior over an item's weights, regressed on its tokens across a module's items. Words move
 // only the intercept. All the variances are fitted too, by empirical Bayes.
 class ContentPrior {

@@ -101,11 +101,7 @@ void SharedModel::ChangeBasis(int block, const BasisChange& change, Ledgers& led
 void SharedModel::Solve(const Ledger& ledger, ItemModel& model, Micros now) const {
   thread_local Weights prior;
   prior_.Fill(ledger.tokens, prior);
-  // As under Student's t, an item that looks far out is let go further.
-  const Weights& posterior = model.evidence().posterior();
-  const float stray = std::pow(posterior.mean[0] - prior.mean[0], 2.0F) + posterior.variance[0];
-  const float nu = 4;
-  prior.variance[0] = std::max(prior.variance[0], (nu * prior.variance[0] + stray) / (nu + 1));
+  prior.variance[0] = OwnVariance(prior, model.evidence().posterior());
   model.Solve(prior, stream_, drift_shares_, ledger.dates, now);
 }
 

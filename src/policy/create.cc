@@ -47,6 +47,10 @@ class WithFloor final : public Policy {
   void Score(Candidates& candidates, Random& random, std::span<float> scores) const override {
     policy_->Score(candidates, random, scores);
   }
+  void Arrange(Candidates& candidates, std::span<const float> scores,
+               std::span<uint32_t> list) const override {
+    policy_->Arrange(candidates, scores, list);
+  }
   void ScoreWithoutExploring(Candidates& candidates, std::span<float> scores) const override {
     policy_->ScoreWithoutExploring(candidates, scores);
   }

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -33,6 +34,15 @@ class Lifetime final : public Policy {
           {&columns[0][at], &columns[1][at], &columns[2][at], &columns[3][at], &columns[4][at]},
           noise, optimism, size, &scores[at]);
     });
+  }
+
+  // Trying an item costs the least in a low slot, where it displaces the weakest rival.
+  void Arrange(Candidates& candidates, std::span<const float> scores,
+               std::span<uint32_t> list) const override {
+    const std::span<const float> mean = candidates.Mean();
+    const float kept = 0.4;
+    std::ranges::sort(list, std::greater(),
+                      [&](uint32_t i) { return mean[i] + kept * (scores[i] - mean[i]); });
   }
 
  private:

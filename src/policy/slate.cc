@@ -51,6 +51,7 @@ void SlateChooser::Build(const Policy& policy, Candidates& candidates, size_t co
                          std::vector<uint32_t>& slate) {
   policy.Score(candidates, random, scores_);
   SelectTop(scores_, count, slate);
+  policy.Arrange(candidates, scores_, slate);
 }
 
 }  // namespace lede
