@@ -20,6 +20,7 @@ struct Prospects {
   double impressions_per_second = 0;
   // How many of each item's weights bear on this reader.
   size_t feature_count = 0;
+  size_t slots = 1;
 };
 
 // The items that may be shown to one reader. Each column has size() finite entries, is computed

@@ -4,12 +4,11 @@
 #include <bit>
 #include <numeric>
 
-
 namespace lede {
 namespace {
 
 // A taste starts from this many clicks, and as many expected.
-const float kPriorClicks = 2;
+constexpr float kPriorClicks = 2;
 // At this many clicks on one theme all sums are halved, so that a taste can change.
 constexpr uint8_t kMaxThemeClicks = 64;
 
@@ -101,7 +100,7 @@ size_t Activity::PlaceOf(Theme theme) {
 
 // Clicking a lot of everything is no taste for anything.
 float Activity::Eagerness() const {
-  const float kStart = 4 * kPriorClicks;
+  constexpr float kStart = 4 * kPriorClicks;
   return std::accumulate(theme_clicks_.begin(), theme_clicks_.begin() + theme_count_, kStart) /
          std::accumulate(theme_expected_.begin(), theme_expected_.begin() + theme_count_, kStart);
 }

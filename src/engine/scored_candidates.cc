@@ -21,6 +21,7 @@ void ScoredCandidates::Score(const ModuleSnapshot& module, const Eligible& eligi
   const FeatureSpace& space = module.model.feature_space;
   space.Encode(context, features_);
   prospects = module.model.prospects;
+  prospects.slots = request.count();
   tile_features_.Set(features_, space);
   prospects.feature_count =
       std::min(features_.last, space.StartOf(kProductBlock)) - features_.first;

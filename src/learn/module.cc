@@ -142,8 +142,7 @@ void Module::UpdateRow(uint32_t row, const FeatureSpace& space, Micros now) {
                           ? std::max(age, kDay)
                           : std::max<Micros>(listed.live_until[row] - std::max(now, birth), 1);
   tile.seconds_left.rows[row] = static_cast<float>(ToSeconds(left));
-  tile.life_left.rows[row] =
-      static_cast<float>(std::pow(ToSeconds(left) / ToSeconds(left + age), 1));
+  tile.life_left.rows[row] = static_cast<float>(ToSeconds(left) / ToSeconds(left + age));
   Pace();
 }
 

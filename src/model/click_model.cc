@@ -16,6 +16,7 @@ namespace {
 constexpr size_t kLeastSolves = 32;
 constexpr size_t kMostSolves = 128;
 constexpr double kUrgentMovement = 0.1;
+constexpr float kDriftWorthResolving = 0.6F;
 
 class BayesianClickModel final : public ClickModel {
  public:
@@ -115,12 +116,7 @@ class BayesianClickModel final : public ClickModel {
 
   Belief BeliefAbout(ItemKey item, Micros now) const override {
     const Ledger* ledger = ledgers_.Find(item);
-    const ItemModel* model = ledger ? ledger->model.get() : nullptr;
-    if (!model) return BeliefFrom(ledger, nullptr, nullptr, now);
-    // An item whose answers are on their way needs no more trying.
-    thread_local Eigen::VectorXf variances;
-    model->evidence().ForeseeVariances(variances);
-    return BeliefFrom(ledger, model, &variances, now);
+    return BeliefFrom(ledger, ledger ? ledger->model.get() : nullptr, now, Doubt::kWorthResolving);
   }
 
   void Describe(ItemKey item, Micros now, v1::ItemStats& stats) const override {
@@ -133,9 +129,7 @@ class BayesianClickModel final : public ClickModel {
       stats.mutable_events()->insert(ledger->events.begin(), ledger->events.end());
       if (ledger->model) shared_.Solve(*ledger, model.emplace(*ledger->model), now);
     }
-    const Belief belief =
-        model ? BeliefFrom(ledger, &*model, &model->evidence().posterior().variance, now)
-              : BeliefFrom(ledger, nullptr, nullptr, now);
+    const Belief belief = BeliefFrom(ledger, model ? &*model : nullptr, now, Doubt::kAll);
     const double margin = 1.96 * std::sqrt(belief.variance);
     stats.set_estimated_ctr(Sigmoid(belief.mean));
     stats.set_ctr_low(Sigmoid(belief.mean - margin));
@@ -161,27 +155,33 @@ class BayesianClickModel final : public ClickModel {
   }
 
  private:
+  // Which variance a belief has. A policy is not told of what the awaited clicks will settle, and
+  // of only a part of drift, which will be in doubt again however well it is measured.
+  enum class Doubt : uint8_t { kAll, kWorthResolving };
+
   // The prior stands in for what is null.
-  Belief BeliefFrom(const Ledger* ledger, const ItemModel* model,
-                    const Eigen::VectorXf* own_variances, Micros now) const {
+  Belief BeliefFrom(const Ledger* ledger, const ItemModel* model, Micros now, Doubt kind) const {
     thread_local Weights prior;
-    const float doubt =
+    thread_local Eigen::VectorXf variances;
+    const float of_prior_mean =
         shared_.prior().Fill(ledger ? ledger->tokens : std::span<const Token>(), prior);
-    const Eigen::VectorXf& means = model ? model->evidence().posterior().mean : prior.mean;
-    const Eigen::VectorXf& variances = own_variances ? *own_variances : prior.variance;
-    const auto width = static_cast<size_t>(means.size() - 1);
+    const Weights& weights = model ? model->evidence().posterior() : prior;
+    variances = weights.variance;
+    if (model && kind == Doubt::kWorthResolving) model->evidence().ForeseeVariances(variances);
+    const auto width = static_cast<size_t>(weights.mean.size() - 1);
     const Effects& effects = shared_.effects();
-    Belief belief{.mean = means[0] + effects[HourLevel(now)] +
-                          effects[AgeLevel(ledger ? now - ledger->dates.birth : 0)],
-                  .variance = variances[0],
-                  .weight_means = {means.data() + 1, width},
-                  .weight_variances = {variances.data() + 1, width}};
     const float unresolved = std::min(variances[0] / prior.variance[0], 1.0F);
-    belief.variance += 1 * unresolved * unresolved * doubt;
+    Belief belief{.mean = weights.mean[0] + effects[HourLevel(now)] +
+                          effects[AgeLevel(ledger ? now - ledger->dates.birth : 0)],
+                  .variance = variances[0] + unresolved * unresolved * of_prior_mean,
+                  .weight_means = {weights.mean.data() + 1, width},
+                  .weight_variances = {variances.data() + 1, width}};
     if (!model) return belief;
+    const float of_drift = model->drift().VarianceAt(now, ledger->dates) *
+                           (kind == Doubt::kAll ? 1 : kDriftWorthResolving);
     belief.mean += model->drift().shift;
-    belief.variance = std::min(belief.variance + model->drift().VarianceAt(now, ledger->dates),
-                               std::max(belief.variance, prior.variance[0] + doubt));
+    belief.variance = std::min(belief.variance + of_drift,
+                               std::max(belief.variance, prior.variance[0] + of_prior_mean));
     belief.impressions = static_cast<float>(model->exposure() * model->evidence().matured());
     belief.clicks = static_cast<float>(model->evidence().clicks());
     return belief;

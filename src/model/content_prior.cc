@@ -32,14 +32,13 @@ constexpr std::array<VarianceBeliefs, Token::kKindCount> kTokenVariance = {{
     {{0.05F, 4, 1}, {1, 1, 1}},          // kWord
 }};
 // How firmly each weight's variance is held to that of its whole block.
-constexpr float kBlockStrength = 8;
+constexpr float kBlockStrength = 4;
 // In one fit. Weights that a passing shock lets loose would leave their mark on the evidence.
 constexpr float kMostGrowth = 1.3F;
 
-// Taste is taken to be mostly linear in the factors, until clicks say otherwise.
-float StartingShare(size_t block) {
-  return block == kProductBlock ? 0.15F : block == kNamedBlock ? 1 : 1;
-}
+// Of the starting variances of weights, by block. Until clicks say otherwise, taste is taken to be
+// mostly in the factors, and mostly linear in them.
+constexpr std::array<float, kBlockCount> kStartingShare = {1, 0.6F, 1, 0.15F};
 
 // MacKay's update, which has the fixed point of EM and gets there far sooner. `squares` sums the
 // squared posterior means, and `resolved` the shares of their prior variance that evidence removed.
@@ -55,12 +54,11 @@ ArrayXf EstimateVariances(const ArrayXf& squares, const ArrayXf& resolved, Varia
     const auto first = static_cast<Index>(1 + space.StartOf(block));
     const auto count = static_cast<Index>(space.blocks[block]->width());
     VarianceBelief belief = beliefs.weight;
-    belief.start *= StartingShare(block);
+    belief.start *= kStartingShare[block];
     variances.segment(first, count).setConstant(pool(first, count, belief));
   }
   variances[0] = 0;
-  variances = ((squares + float(kBlockStrength) * variances) /
-               (resolved + float(kBlockStrength)))
+  variances = ((squares + kBlockStrength * variances) / (resolved + kBlockStrength))
                   .min(beliefs.weight.max);
   variances[0] = pool(0, 1, beliefs.intercept);
   return variances.max(1e-4F);
@@ -69,9 +67,9 @@ ArrayXf EstimateVariances(const ArrayXf& squares, const ArrayXf& resolved, Varia
 }  // namespace
 
 float OwnVariance(const Weights& prior, const Weights& posterior) {
-  const float freedom = 4;
+  constexpr float kFreedom = 6;
   const float stray = std::pow(posterior.mean[0] - prior.mean[0], 2.0F) + posterior.variance[0];
-  return std::max(prior.variance[0], (freedom * prior.variance[0] + stray) / (freedom + 1));
+  return std::max(prior.variance[0], (kFreedom * prior.variance[0] + stray) / (kFreedom + 1));
 }
 
 // The items' evidence as independent normal observations of their weights, and one step of
@@ -181,7 +179,7 @@ class ContentPrior::Regression {
       }
       coefficient += slope * doubt;
       squares_(row, kind) += coefficient * coefficient;
-      resolved_(row, kind) += 1 * (1 - doubt / variance);
+      resolved_(row, kind) += 1 - doubt / variance;
       if (row == 0) term.doubt = doubt;
       if (uses.size() > 16) Pace();
     }
@@ -300,7 +298,8 @@ float ContentPrior::Fill(std::span<const Token> tokens, Weights& prior) const {
     const Index width = WidthOf(token.key);
     for (Index i = 0; i < width; ++i) prior.mean[i] += token.value * coefficients_[term.start + i];
   }
-  return doubt;
+  // Each token's doubt is taken with the others fixed, which leaves it too low.
+  return 2 * doubt;
 }
 
 void ContentPrior::Fit(std::span<const Specimen> items, const FeatureSpace& space,
@@ -315,7 +314,7 @@ void ContentPrior::ChangeBasis(const Eigen::MatrixXf& weights, Block block,
   const ContentPrior old = std::exchange(*this, ContentPrior({}, weights.rows()));
   const Index after = weights.rows() - first - width;
   const auto carry = [&](const auto& from, auto& to) {
-    to *= StartingShare(block);
+    to *= kStartingShare[block];
     to.topRows(first) = from.topRows(first);
     to.bottomRows(after) = from.bottomRows(after);
   };

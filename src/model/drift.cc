@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-
 namespace lede {
 namespace {
 
@@ -28,7 +27,7 @@ PerSpeed Wandering(Micros from, Micros to, ItemDates dates) {
 PerSpeed StartingDriftShares() { return {0.4F, 0.35F, 0.2F, 0.05F}; }
 
 float Drift::VarianceAt(Micros now, ItemDates dates) const {
-  return 1 * (variance + (chances * Wandering(time, now, dates)).sum());
+  return variance + (chances * Wandering(time, now, dates)).sum();
 }
 
 DriftFilter::DriftFilter(double prior_mean, double prior_variance, ItemDates dates)

@@ -117,8 +117,7 @@ double Evidence::CountImpression(const Features& visit, Exposure exposure) {
   }
   owed_curvature_ += weight * curvature;
   const Index size = gradient_.size();
-  if (owed_curvature_ * kSamplesPerWeight * static_cast<double>(size) >=
-      curvature_(0, 0)) {
+  if (owed_curvature_ * kSamplesPerWeight * static_cast<double>(size) >= curvature_(0, 0)) {
     thread_local VectorXf features;
     features.resize(size);
     features << 1, VectorXf::Map(visit.values.data(), size - 1);
@@ -261,7 +260,7 @@ void Evidence::SetExpected(double expected) {
 }
 
 void Evidence::ForeseeVariances(VectorXf& variances) const {
-  const auto awaited = static_cast<float>(1 * (1 - matured_));
+  const auto awaited = static_cast<float>(1 - matured_);
   variances = awaited * curvature_.diagonal();
   variances[0] = awaited * static_cast<float>(expected_ - expected_squares_);
   variances = (variances + posterior_.variance.cwiseInverse()).cwiseInverse();

@@ -9,6 +9,8 @@
 namespace lede {
 namespace {
 
+constexpr float kOptimismInOrder = 0.4F;
+
 // Optimism in proportion to the use that is left for what it would learn: it explores most on
 // young items in heavy traffic, and not at all on an item about to expire.
 class Lifetime final : public Policy {
@@ -17,16 +19,17 @@ class Lifetime final : public Policy {
 
   void Score(Candidates& candidates, Random& random, std::span<float> scores) const override {
     const Prospects& prospects = candidates.prospects;
-    // What each item's fair share of a second's traffic would tell of each of its weights.
-    const double information = 1 * prospects.impressions_per_second *
-                               prospects.click_rate * (1 - prospects.click_rate) /
-                               (30 * std::pow(scores.size() / 30.0, 1)) /
-                               std::pow(1 + prospects.feature_count, 2);
-    const Optimism optimism{
-        .information_per_second = static_cast<float>(information),
-        .on_noise = static_cast<float>(0.15) * scale_ * kNoiseScale,
-        .on_deviation = static_cast<float>(0.7) * scale_,
-        .on_base_deviation = static_cast<float>(0.7) * scale_};
+    // What each item's fair share of a second's traffic would tell of each of its weights. A longer
+    // list explores more by itself, and loses less by missing one good item.
+    const auto shares =
+        static_cast<float>(scores.size() * prospects.slots * (1 + prospects.feature_count)) *
+        std::sqrt(static_cast<float>(prospects.slots));
+    const double information = prospects.impressions_per_second * prospects.click_rate *
+                               (1 - prospects.click_rate) / shares;
+    const Optimism optimism{.information_per_second = static_cast<float>(information),
+                            .on_noise = 0.25F * scale_ * kNoiseScale,
+                            .on_deviation = 0.75F * scale_,
+                            .on_base_deviation = 0.5F * scale_};
     const std::array columns = {candidates.Mean(), candidates.Variance(), candidates.BaseVariance(),
                                 candidates.SecondsLeft(), candidates.LifeLeft()};
     ForEachNoiseWindow(random, scores.size(), [&](size_t at, size_t size, Noise noise) {
@@ -40,9 +43,10 @@ class Lifetime final : public Policy {
   void Arrange(Candidates& candidates, std::span<const float> scores,
                std::span<uint32_t> list) const override {
     const std::span<const float> mean = candidates.Mean();
-    const float kept = 0.4;
-    std::ranges::sort(list, std::greater(),
-                      [&](uint32_t i) { return mean[i] + kept * (scores[i] - mean[i]); });
+
+    std::ranges::sort(list, std::greater(), [&](uint32_t i) {
+      return mean[i] + kOptimismInOrder * (scores[i] - mean[i]);
+    });
   }
 
  private:

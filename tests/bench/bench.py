@@ -29,16 +29,18 @@ class Portal:
     items: int = 1000
     users: int = 1_000_000
     factors: int = 32
+    # If not the default.
+    policy: str = ""
 
     def __str__(self) -> str:
-        return f"{self.items:,} x {self.factors}"
+        return f"{self.items:,} x {self.factors} {self.policy}".rstrip()
 
     def flags(self) -> list[str]:
         return [f"--{name}={value}" for name, value in vars(self).items()]
 
     def config(self, modules: Sequence[str] = ("home",)) -> str:
         return f"factor_count: {self.factors}\n" + "".join(
-            f'modules {{ name: "{name}" }}\n' for name in modules
+            f'modules {{ name: "{name}" policy {{ name: "{self.policy}" }} }}\n' for name in modules
         )
 
 

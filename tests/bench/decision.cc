@@ -12,7 +12,7 @@
 #include "tests/bench/workload.h"
 
 ABSL_FLAG(std::string, data, "", "an empty directory for the store");
-ABSL_FLAG(std::string, policy, "", "the policy, if not the default");
+
 ABSL_FLAG(double, seconds, 2, "how long to train, and then how long to measure");
 
 namespace lede {
@@ -73,7 +73,7 @@ absl::Status Measure() {
   v1::Config config;
   config.set_factor_count(static_cast<int32_t>(workload.factor_count()));
   config.add_modules()->set_name("home");
-  config.mutable_modules(0)->mutable_policy()->set_name(absl::GetFlag(FLAGS_policy));
+  config.mutable_modules(0)->mutable_policy()->set_name(Workload::policy());
   LEDE_ASSIGN_OR_RETURN(const auto store, OpenDiskStore(absl::GetFlag(FLAGS_data)));
   LEDE_ASSIGN_OR_RETURN(const auto engine, Engine::Open(config, *store));
   Random random(1);

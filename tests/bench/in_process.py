@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import math
 import random
 import statistics
 import timeit
@@ -18,25 +17,29 @@ INTERACTIONS = ("-q UI", "-q IU")
 
 
 def measure(bench: Bench) -> None:
-    for portal in (STANDARD, Portal(items=100), Portal(items=20, factors=6)):
-        with bench.scratch() as data:
-            lede = bench.run(
-                *("taskset", "-c", f"{bench.client_core},{bench.server_core}"),
-                bench.program("decision"),
-                f"--data={data}",
-                f"--seconds={1 if bench.quick else 5}",
-                *portal.flags(),
-            )
-        bench.show(f"{portal}: lede", 1e6 * lede["seconds"], "us")
-        bench.show("  CPU in all threads, journal and learner too", 1e6 * lede["cpu_seconds"], "us")
-        peer = math.inf
-        for options in map(" ".join, itertools.product(EXPLORERS, INTERACTIONS)):
-            seconds, overhead = time_predict(portal, options)
-            name = f"VW {vowpalwabbit.__version__} {options}, less Python's {1e6 * overhead:.1f} us"
-            bench.show(name, 1e6 * seconds, "us")
-            peer = min(peer, seconds)
-        target = (">=", 50) if portal == STANDARD else None
-        bench.show(f"{portal}: fastest of those / lede", peer / lede["seconds"], "x", target)
+    for portal in (STANDARD, Portal(policy="thompson"), Portal(items=20, factors=6)):
+        # Each round times both, since the machine's speed may wander.
+        ratios = [compare(bench, portal) for _ in range(1 if bench.quick else 3)]
+        target = (">=", 50) if portal.items == STANDARD.items else None
+        bench.show(f"{portal}: VW / lede, median round", statistics.median(ratios), "x", target)
+
+
+def compare(bench: Bench, portal: Portal) -> float:
+    with bench.scratch() as data:
+        lede = bench.run(
+            *("taskset", "-c", f"{bench.client_core},{bench.server_core}"),
+            bench.program("decision"),
+            f"--data={data}",
+            "--seconds=2",
+            *portal.flags(),
+        )
+    bench.show(f"{portal}: lede", 1e6 * lede["seconds"], "us")
+    bench.show("  CPU in all threads, journal and learner too", 1e6 * lede["cpu_seconds"], "us")
+    settings = map(" ".join, itertools.product(EXPLORERS, INTERACTIONS))
+    (seconds, overhead), options = min((time_predict(portal, each), each) for each in settings)
+    name = f"  VW {vowpalwabbit.__version__} {options}, less Python's {1e6 * overhead:.1f} us"
+    bench.show(name, 1e6 * seconds, "us")
+    return seconds / lede["seconds"]
 
 
 def visit_lines(portal: Portal, draw: random.Random) -> list[str]:

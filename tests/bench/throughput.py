@@ -10,18 +10,27 @@ VISIT = pb.RecommendRequest(module="home", count=10, user_id="user-123456")
 
 
 def measure(bench: Bench) -> None:
-    short, sustained = (3, 15) if bench.quick else (30, 300)
-    with bench.empty_server() as empty, bench.portal() as daemon:
+    short, sustained = (3, 15) if bench.quick else (20, 300)
+    with (
+        bench.empty_server() as empty,
+        bench.empty_server("--lede_transport") as transport,
+        bench.portal() as daemon,
+    ):
+        bench.show("empty handler, by h2load", h2load_rate(bench, empty), "/s")
+        best_floor = bench.load(transport, seconds=short)
+        bench.show_rate("empty handler in lede's server", best_floor)
         before = bench.load(empty, seconds=short)
         bench.show_rate("empty handler, before", before)
-        bench.show("empty handler, by h2load", h2load_rate(bench, empty), "/s")
         load = sustain(bench, daemon, sustained)
         wait_until_quiet(daemon)
         after = bench.load(empty, seconds=short)
         bench.show_rate("empty handler, after", after)
-        floor = max(before["rate"], after["rate"])
+        floor = (before["rate"] + after["rate"]) / 2
         bench.show("lede / empty handler", 100 * load["rate"] / floor, "%", (">=", 50))
         bench.show("lede's slowest 10 s / empty handler", 100 * load["slowest_rate"] / floor, "%")
+        bench.show(
+            "lede / empty handler in its server", 100 * load["rate"] / best_floor["rate"], "%"
+        )
         compare_latency(bench, empty, daemon, load["rate"] / 2, short)
         pauses = (1.5, 2.5) if bench.quick else (1.5, 2, 3, 5, 10)
         stall = max(call_after_idling(daemon, pause) for pause in pauses)

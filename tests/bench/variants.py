@@ -23,9 +23,10 @@ def measure(bench: Bench) -> None:
         rate = feedback_rate(daemon, 100 if bench.quick else 1000)
         bench.show("Feedback, 1,000 clicks a message", rate, "events/s")
         bench.show("decisions lost", daemon.metrics()["lede_decisions_lost_total"])
-    for portal in (Portal(items=20, factors=0), Portal(items=100_000)):
+    for portal in (Portal(policy="thompson"), Portal(items=20, factors=0), Portal(items=100_000)):
         with bench.portal(portal) as daemon:
             bench.show_rate(f"pool of {portal}", bench.load(daemon, portal, seconds=seconds))
+            bench.show("  decisions lost", daemon.metrics()["lede_decisions_lost_total"])
 
 
 def feedback_rate(daemon: Daemon, message_count: int) -> float:

@@ -10,6 +10,7 @@
 
 ABSL_FLAG(uint32_t, items, 1000, "live items");
 ABSL_FLAG(uint32_t, users, 1000000, "stored users");
+ABSL_FLAG(std::string, policy, "", "the module's policy, if not the default");
 ABSL_FLAG(uint32_t, factors, 32, "width of a user's vector");
 
 namespace lede {
@@ -40,6 +41,8 @@ Workload::Workload()
   Random random(1);
   for (double& quality : quality_) quality = std::exp(0.5 * random.Normal());
 }
+
+std::string Workload::policy() { return absl::GetFlag(FLAGS_policy); }
 
 absl::Status Workload::SendItems(
     const std::function<absl::Status(const v1::UpsertItemsRequest&)>& send) const {

@@ -36,6 +36,8 @@ class Workload {
   // A reply of the usual size.
   static v1::RecommendResponse SampleReply();
 
+  static std::string policy();
+
   // In proportion to the chance that the user clicks the item; about 1 on average.
   double Appeal(uint32_t user, absl::string_view item_id) const;
 

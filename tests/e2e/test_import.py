@@ -43,7 +43,7 @@ def failing_proxy(daemon, failing_calls):
     class Proxy(pb.CatalogServicer):
         calls = 0
 
-        def UpsertItems(self, request, context):  # noqa: N802
+        def UpsertItems(self, request, context):
             self.calls += 1
             if self.calls in failing_calls:
                 context.abort(grpc.StatusCode.UNAVAILABLE, "restarting")

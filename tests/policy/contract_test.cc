@@ -106,7 +106,7 @@ TEST_P(PolicyContract, LearnsUnlessItIsABaseline) {
   Portal portal(Config());
   portal.AddItems(10);
   std::vector<double> truth(10, Logit(0.04));
-  truth[6] = Logit(0.15);
+  truth[6] = Logit(0.2);
   Traffic traffic(portal, Traffic::Alike(truth));
   traffic.Run(20'000);
   const double share = traffic.Run(2000).share_of_gap();

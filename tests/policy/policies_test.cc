@@ -20,7 +20,8 @@ TEST(CallerOrder, KeepsTheOrderOfCandidatesOrElseShowsNewestFirst) {
 }
 
 TEST(Policies, TreatItemsThatAreAlikeAlike) {
-  for (const std::string name : {"uniform", "thompson", "ucb", "epsilon_greedy"}) {
+  for (const std::string name :
+       {"uniform", "thompson", "ucb", "epsilon_greedy", "lifetime", "linucb", "ucb1"}) {
     Portal portal(Using("name: '" + name + "'"));
     portal.AddItems(600);
     std::vector<int> shown(600);
@@ -41,6 +42,35 @@ TEST(EpsilonGreedy, ExploresAtItsRate) {
   EXPECT_NEAR(traffic.Run(5000).share_of_gap(), 0.8, 0.03);
 }
 
+TEST(Policies, KeepAFloorOfRandomListsUnlessToldOtherwise) {
+  const auto random_share = [](const std::string& policy) {
+    Portal portal(Using(policy));
+    portal.AddItems(2);
+    Traffic(portal, Traffic::Alike({0, -6})).Run(2000);
+    return 2 * (1 - portal.Recommend("explain: true candidate_ids: ['item0', 'item1']")
+                        .items(0)
+                        .probability());
+  };
+  EXPECT_NEAR(random_share(""), 0.005, 1e-6);
+  EXPECT_NEAR(random_share("random_share: 0.02"), 0.02, 1e-6);
+  EXPECT_EQ(random_share("random_share: 0"), 0);
+  EXPECT_EQ(random_share("name: 'caller_order'"), 0);
+}
+
+TEST(Lifetime, TriesANewItemOnlyIfThereIsTimeToGainFromIt) {
+  Portal portal(Using("random_share: 0"));
+  portal.AddItems(6);
+  Traffic(portal, Traffic::Alike({-2.3, -3.3, -3.5, -2.9, -3.1, -2.7})).Run(20'000);
+  const Micros now = portal.now - kStart;
+  portal.Upsert("id: 'lasting'" + At("expire_time", now + kDay));
+  portal.Upsert("id: 'ending'" + At("publish_time", now - kMinute) +
+                At("expire_time", now + kSecond));
+  EXPECT_THAT(portal.Shown("count: 1 no_learning: true exclude_ids: 'ending'"),
+              ElementsAre("lasting"));
+  EXPECT_THAT(portal.Shown("count: 1 no_learning: true exclude_ids: 'lasting'"),
+              ElementsAre("item0"));
+}
+
 // Shows what expires first, and of those what has had the fewest impressions and clicks.
 class Urgent final : public Policy {
   void Score(Candidates& candidates, Random& /*random*/, std::span<float> scores) const override {
@@ -59,10 +89,11 @@ TEST(Policies, CanBePluggedIn) {
   Value(engine->Call<v1::UpsertItemsRequest>(
       &Engine::UpsertItems, Text{"items { id: 'a'" + At("expire_time", 102'500'000) +
                                  "} items { id: 'b'" + At("expire_time", 100 * kSecond) + "}"}));
-  const auto recommend = [&] {
+  const auto recommend = [&](const std::string& more = "") {
     return Value(engine->Call<v1::RecommendRequest>(
-        &Engine::Recommend, Text{"module: 'home' count: 1" + At("time", 0)}));
+        &Engine::Recommend, Text{"module: 'home' count: 1" + At("time", 0) + more}));
   };
+  recommend("no_learning: true");  // Starts the clock.
   const v1::RecommendResponse first = recommend();
   EXPECT_THAT(IdsOf(first), ElementsAre("b"));
   v1::FeedbackRequest click;
