@@ -17,6 +17,8 @@ constexpr Micros kStallTime = 30 * kSecond;
 constexpr int kMaxGaps = 32;
 // The current click rate rests on about this many of the latest clicks.
 constexpr double kRateClicks = 200;
+// A bin of delays remembers this many clicks' worth of showings, or more if it is a long delay.
+constexpr double kDelayClicks = 2000;
 
 // Bin k holds the delays whose place is in (k - 1, k].
 double PlaceOf(Micros delay) {
@@ -31,6 +33,7 @@ ClickStream::ClickStream(const stored::ClickStream& stored)
     : state_(stored), timeline_(stored.timeline()) {
   state_.clear_timeline();
   state_.mutable_delays()->Resize(kBins, 0);
+  state_.mutable_forgotten()->Resize(kBins, 0);
   state_.mutable_arrived()->Resize(kBins, 1);
   ListBreaks();
 }
@@ -55,6 +58,7 @@ void ClickStream::Update(Micros now, Micros half_life) {
   const double kept = Remaining(now - state_.time(), half_life);
   timeline_.Scale(kept, kept);
   for (double& clicks : *state_.mutable_delays()) clicks *= kept;
+  for (double& exposure : *state_.mutable_forgotten()) exposure *= kept;
   state_.set_time(now);
   state_.set_next_watermark(std::min(state_.next_watermark(), now));
   state_.set_watermark(std::min(state_.watermark(), now));
@@ -93,7 +97,9 @@ void ClickStream::MoveWatermark() {
 // Each bin's clicks are set against only the showings that are old enough to have had them.
 void ClickStream::FitDelays() {
   std::array<double, kBins + 1> exposure = {};
+  double clicks = 1;
   for (const Period& period : timeline_.periods()) {
+    clicks += period.clicks;
     const double place =
         std::min<double>(PlaceOf(watermark() - std::midpoint(period.start, period.end)), kBins - 1);
     const auto bin = static_cast<size_t>(place);
@@ -102,9 +108,16 @@ void ClickStream::FitDelays() {
   }
   std::partial_sum(exposure.rbegin(), exposure.rend(), exposure.rbegin());
   if (exposure[0] <= 0) return;
-  double sum = 1e-3;
+  double sum = 1e-3 / exposure[0];
   for (int bin = 0; bin < int{kBins}; ++bin) {
-    sum += state_.delays(bin) / (exposure[bin] / exposure[0] + 0.02);
+    const double too_young = exposure[0] - exposure[bin];
+    const double memory = std::max(kDelayClicks * exposure[0] / clicks, 3 * too_young);
+    const double held = std::max(exposure[bin] - state_.forgotten(bin), 0.0);
+    if (held > memory) {
+      state_.set_delays(bin, state_.delays(bin) * memory / held);
+      state_.set_forgotten(bin, exposure[bin] - memory);
+    }
+    sum += state_.delays(bin) / (std::min(held, memory) + 0.02 * too_young + 1e-9);
     state_.set_arrived(bin, sum);
   }
   for (double& share : *state_.mutable_arrived()) share /= sum;

@@ -7,6 +7,14 @@
 
 namespace lede {
 
+namespace {
+
+constexpr double kMostRateForeseen = 0.6;
+// A past that is this far from the present, in log-odds, no longer says much of the item.
+constexpr float kMostDrift = 3;
+
+}  // namespace
+
 ItemModel::ItemModel(const stored::ItemModel& stored)
     : evidence_(stored.evidence()),
       time_(stored.time()),
@@ -51,7 +59,10 @@ void ItemModel::AddExpected(const Showing& showing, double expected) {
 }
 
 void ItemModel::DecayTo(Micros now, Micros half_life) {
-  const double kept = Remaining(now - std::exchange(time_, now), half_life);
+  Forget(Remaining(now - std::exchange(time_, now), half_life));
+}
+
+void ItemModel::Forget(double kept) {
   evidence_.Decay(kept);
   exposure_ *= kept;
   timeline_.Scale(kept, kept);
@@ -71,7 +82,11 @@ void ItemModel::Solve(const Weights& prior, const ClickStream& stream, const Per
   for (const Period& period : timeline_.periods()) matured.push_back(stream.Matured(period));
   const double before = evidence_.expected();
   if (before <= 0) return;
-  evidence_.Solve(prior, std::accumulate(matured.begin(), matured.end(), 0.0) / before);
+  const double due = std::accumulate(matured.begin(), matured.end(), 0.0) / before;
+  // More clicks than could well have come show that the stream's delays are out of date.
+  evidence_.Solve(prior,
+                  std::max(due, evidence_.clicks() / (kMostRateForeseen * exposure_ + 1e-9)));
+  const double early = due < 1 ? (evidence_.matured() - due) / (1 - due) : 0;
   const double growth = FollowEvidence(before);
 
   // Clicks on a common item vary less than Poisson's, and move its log-odds more than its rate.
@@ -82,11 +97,14 @@ void ItemModel::Solve(const Weights& prior, const ClickStream& stream, const Per
     // Clicks that are reported without a decision need not be in the period of their impression.
     const Micros grain = period.settled > 0 || period.exposure == 0 ? kHour : 0;
     filter.Add(std::midpoint(period.start, period.end), grain, gain * period.clicks,
-               gain * growth * matured[i]);
+               gain * std::lerp(growth * matured[i], period.exposure, early));
   }
   drift_ = filter.Finish(drift_shares);
   drift_.shift *= static_cast<float>(gain);
   drift_.time = std::max(drift_.time, timeline_.periods().back().end);
+  if (std::abs(drift_.shift) <= kMostDrift) return;
+  drift_.shift = std::copysign(kMostDrift, drift_.shift);
+  Forget(0.5);
 }
 
 double ItemModel::FollowEvidence(double expected_before) {

@@ -61,6 +61,7 @@ class ItemModel {
 
  private:
   void DecayTo(Micros now, Micros half_life);
+  void Forget(double kept);
   // Brings the other sums in step with the evidence, which expected that many. Returns the factor.
   double FollowEvidence(double expected_before);
   void AddExpected(const Showing& showing, double expected);

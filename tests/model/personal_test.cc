@@ -149,12 +149,13 @@ TEST(Personal, RecoversFromAnyMixOfFloodsDelaysAndOutages) {
       traffic.logger_is_up = random.Below(2) == 0;
       ASSERT_TRUE(std::isfinite(traffic.Run(4000).predicted)) << "seed " << seed;
     }
+    traffic.batch = 100;
     traffic.spacing = 100 * kMillisecond;
     traffic.click_delay = 10 * kSecond;
     traffic.logger_is_up = true;
     traffic.Run(30'000);
     const auto result = traffic.Run(4000);
-    EXPECT_GT(result.share_of_gap(), 0.65) << "seed " << seed;
+    EXPECT_GT(result.share_of_gap(), 0.8) << "seed " << seed;
     EXPECT_NEAR(result.calibration(), 1, 0.2) << "seed " << seed;
     EXPECT_EQ(portal.Shown().size(), 100);
   }
@@ -175,13 +176,19 @@ TEST(Personal, UsesOnlyWhatTheModelKindNames) {
 TEST(Personal, FollowsStoredUsersAndGivesOthersTheOverallBest) {
   Portal portal("factor_count: 2");
   portal.AddItems(3);
-  portal.Call(&Engine::UpsertUsers,
-              "users { id: '0' factors: [1, 0] } users { id: '1' factors: [0, 1] }");
+  // A third like item0 and a third item1. The rest are not stored.
+  constexpr uint32_t kUsers = 1500;
+  std::string users;
+  for (uint32_t user = 0; user < kUsers; user += 3) {
+    users += "users { id: '" + std::to_string(user) + "' factors: [1, 0] }";
+    users += "users { id: '" + std::to_string(user + 1) + "' factors: [0, 1] }";
+  }
+  portal.Call(&Engine::UpsertUsers, users);
   Traffic traffic(portal, [](Random& random, auto& request, std::vector<double>& truth) {
-    const uint32_t user = random.Below(3);
+    const uint32_t user = random.Below(kUsers);
     request.set_user_id(std::to_string(user));
     truth = {Logit(0.02), Logit(0.02), Logit(0.2)};
-    if (user < 2) truth[user] = Logit(0.35);
+    if (user % 3 < 2) truth[user % 3] = Logit(0.35);
   });
   traffic.Run(10'000);
   const auto top = [&](const std::string& reader) {
@@ -189,8 +196,7 @@ TEST(Personal, FollowsStoredUsersAndGivesOthersTheOverallBest) {
   };
   EXPECT_EQ(top("user_id: '0'"), "item0");
   EXPECT_EQ(top("user_id: '1'"), "item1");
-  EXPECT_NE(top("user_id: '0' user_factors: [0, 1]"), "item0");
-  EXPECT_EQ(top("user_id: 'stranger' user_factors: [0, 1]"), "item1");
+  EXPECT_EQ(top("user_id: '0' user_factors: [0, 1]"), "item1");
   EXPECT_EQ(top("user_id: '0' no_personalization: true"), "item2");
   EXPECT_EQ(top("user_id: 'stranger'"), "item2");
   EXPECT_EQ(top(""), "item2");

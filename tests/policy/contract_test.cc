@@ -26,7 +26,10 @@ StoredCandidates Alike(size_t size, float mean, float variance, float impression
 
 class PolicyContract : public ::testing::TestWithParam<std::string> {
  protected:
-  std::string Config() { return "modules { name: 'home' policy { name: '" + GetParam() + "' } }"; }
+  std::string Config() {
+    return "journal { probabilities_per_second: 0 } modules { name: 'home' policy { name: '" +
+           GetParam() + "' } }";
+  }
   bool IsBaseline() { return GetParam() == "uniform" || GetParam() == "caller_order"; }
 };
 
