@@ -12,8 +12,15 @@ namespace {
 // halves again and again, until it holds them to the rate.
 constexpr Micros kBurst = 200 * kMillisecond;
 constexpr Micros kHalving = 40 * kMillisecond;
-// A job's own time counts this many times over, if that is longer than the rate allows it.
+// When paced, a job's own time also counts, this many times over.
 constexpr int kIdleRatio = 100;
+
+// Paid in advance, so that a burst of jobs on a large pool cannot hold up the learner.
+Micros LeastTime(const ProbabilityLog::Job& job) {
+  constexpr size_t kScoresPerMicrosecond = 2000;
+  return static_cast<Micros>(job.candidates.size() * SlateChooser::kVersions /
+                             kScoresPerMicrosecond);
+}
 
 }  // namespace
 
@@ -28,7 +35,8 @@ double ProbabilityLog::ShareAt(Micros now, double per_second) const {
 void ProbabilityLog::Add(Job job, double per_second) {
   const std::lock_guard lock(mutex_);
   const Micros start = paid_at_ - job.time > kHour ? job.time : std::max(paid_at_.load(), job.time);
-  paid_at_ = start + static_cast<Micros>(kSecond / per_second);
+  paid_at_ = start + static_cast<Micros>(kSecond / per_second) +
+             (is_paced_ ? kIdleRatio * LeastTime(job) : 0);
   jobs_.push_back(std::move(job));
 }
 
@@ -48,7 +56,8 @@ void ProbabilityLog::Flush(DecisionQueue& journal) {
       probabilities.add_chances(static_cast<float>(chance));
     }
     journal.Append(record);
-    if (is_paced_) paid_at_ += kIdleRatio * (ThreadCpuTime() - start).count() / 1000;
+    const Micros taken = (ThreadCpuTime() - start).count() / 1000;
+    if (is_paced_) paid_at_ += kIdleRatio * std::max<Micros>(taken - LeastTime(job), 0);
   }
 }
 

@@ -128,8 +128,9 @@ absl::Status ReadJsonLines(Input& input, const Message* batch, ColumnMap& column
   for (;;) {
     absl::StatusOr<std::vector<Line>> lines = ReadChunk(input);
     const bool ended = !lines.ok() || lines->empty();
-    if (!ended)
-      ahead.push_back(std::async(std::launch::async, ParseChunk, *std::move(lines), batch));
+    if (!ended) {
+      ahead.push_back(std::async(std::launch::async, ParseChunk, std::exchange(*lines, {}), batch));
+    }
     for (; ahead.size() > (ended ? 0 : max_ahead); ahead.pop_front()) {
       LEDE_RETURN_IF_ERROR(Deliver(ahead.front().get(), columns, sink));
     }
