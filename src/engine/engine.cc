@@ -143,7 +143,7 @@ class LocalEngine final : public Engine {
 
   template <typename Request, typename Response>
   void SubmitWrite(absl::string_view field, size_t entries, const Request& request,
-                   Response& response, Done done) {
+                   Response& response, Done&& done) {
     if (absl::Status status = CheckCount(field, entries, kMaxEntries); !status.ok()) {
       return done(std::move(status));
     }
@@ -154,7 +154,7 @@ class LocalEngine final : public Engine {
   }
 
   template <typename Request, typename Response>
-  void SubmitRead(const Request& request, Response& response, Done done) {
+  void SubmitRead(const Request& request, Response& response, Done&& done) {
     // A read can take as long as a write of many entries.
     Submit({.entries = 1000,
             .read = [&](const State& state) { return Read(request, response, state, Now()); },

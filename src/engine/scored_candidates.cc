@@ -55,7 +55,7 @@ void ScoredCandidates::Personalise(const Activity& activity) {
   std::array<LabelBonus, Activity::kThemes> bonuses;
   size_t count = 0;
   activity.VisitTastes([&](Theme theme, int taste) {
-    tastes_[theme] = static_cast<int8_t>(taste);
+    tastes_[theme] = static_cast<int16_t>(taste);
     bonuses[count++] = {theme, effects[TasteLevel(taste)]};
   });
   for (size_t i = 0; count > 0 && i < roster.tiles.size(); ++i) {

@@ -71,7 +71,7 @@ class ScoredCandidates final : public Candidates {
   std::vector<const float*> sources_;
   // The reader's standing, without the taste, by row; and their taste by theme.
   std::vector<uint8_t> standings_;
-  std::array<int8_t, 256> tastes_ = {};
+  std::array<int16_t, 256> tastes_ = {};
 };
 
 }  // namespace lede

@@ -13,7 +13,8 @@ constexpr float kHeadlineVariance = 0.15F;
 
 // A unit passes when the age grows by a factor of e, and another each day.
 float OwnTime(Micros time, ItemDates dates) {
-  const auto hours = static_cast<float>(std::max<Micros>(time - dates.birth, 0)) / kHour;
+  const auto hours =
+      static_cast<float>(std::max<Micros>(time - dates.birth, 0)) / static_cast<float>(kHour);
   return std::log1p(hours) + hours / 24;
 }
 

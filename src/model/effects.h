@@ -31,7 +31,8 @@ inline uint8_t LevelOf(Family family, int64_t step) {
 
 // Two steps for each doubling of the age plus a quarter of an hour.
 inline uint8_t AgeLevel(Micros age) {
-  const float quarters = 1 + static_cast<float>(std::max<Micros>(age, 0)) / (15 * kMinute);
+  const float quarters =
+      1 + static_cast<float>(std::max<Micros>(age, 0)) / static_cast<float>(15 * kMinute);
   return LevelOf(kAge, (std::bit_cast<int>(quarters * quarters) - std::bit_cast<int>(1.0F)) >> 23);
 }
 

@@ -132,7 +132,7 @@ bool SharedModel::IsRefitDue(Micros now) const {
   return schedule_.new_clicks() > 0.05 * schedule_.clicks() ||
          schedule_.new_impressions() > 10 + 0.1 * schedule_.impressions() ||
          (waited >= 10 * kSecond + 10 * kMillisecond * items &&
-          schedule_.new_clicks() >= static_cast<double>(20 + items / 4)) ||
+          schedule_.new_clicks() >= 20 + static_cast<double>(items) / 4) ||
          waited >= kHour;
 }
 
