@@ -22,7 +22,7 @@ struct EngineOptions {
   // Take the time from requests and events, and finish every call, learning included, on the
   // caller's thread. Otherwise a thread of the engine's own journals and learns.
   bool client_clock = false;
-  // The time, unless client_clock is set.
+  // The time. With client_clock, it only says how long events' identities have been remembered.
   std::function<absl::Time()> wall_clock = absl::Now;
   // Seeds exploration and, only with client_clock, the key behind a new store's decision ids.
   std::optional<uint64_t> seed;

@@ -80,7 +80,9 @@ void Mark(MarkBook::Entry& marks, const stored::Event& accepted, const v1::Event
 }  // namespace
 
 absl::Status Join::Admit(const v1::FeedbackRequest& request, v1::FeedbackResponse& response,
-                         Group& group, Micros now, bool client_clock) {
+                         Group& group, Times times) {
+  Micros now = times.now;
+  arrival_ = times.arrival;
   group_ = &group;
   decision_position_ = kNowhere;
   absl::Status status;
@@ -91,7 +93,7 @@ absl::Status Join::Admit(const v1::FeedbackRequest& request, v1::FeedbackRespons
       continue;
     }
     const Micros time = event.has_time() ? ToMicros(event.time()) : now;
-    now_ = client_clock ? std::max(now, time) : now;
+    now_ = times.follows_events ? std::max(now, time) : now;
     stored::Event accepted;
     accepted.set_type(event.type());
     accepted.set_item(KeyOfItem(event.item_id()));
@@ -141,6 +143,8 @@ Join::Result Join::AdmitOnDecision(const v1::Event& event, stored::Event accepte
   }
   accepted.set_slot(static_cast<uint32_t>(slot - decision.items().begin()));
   accepted.set_no_learning(event.no_learning() || decision.no_learning());
+  // A logger whose clock is behind would make the model wait for clicks that have come.
+  accepted.set_time(std::max(accepted.time(), decision_.time()));
 
   const bool is_impression = event.type() == kImpression;
   const bool is_click = event.type() == kClick;
@@ -165,12 +169,9 @@ Join::Result Join::AdmitOnDecision(const v1::Event& event, stored::Event accepte
   }
 
   if (!decision.no_personalization() && !accepted.no_learning()) {
-    // A cached page's readers are not the one who happened to fill the cache.
-    const auto pick = [&](const std::string& asked_for, const std::string& reported) {
-      return decision.cacheable() || asked_for.empty() ? reported : asked_for;
-    };
-    accepted.set_user_id(pick(decision.user_id(), event.user_id()));
-    accepted.set_session_id(pick(decision.session_id(), event.session_id()));
+    const bool names_reader = !decision.user_id().empty() || !decision.session_id().empty();
+    accepted.set_user_id(names_reader ? decision.user_id() : event.user_id());
+    accepted.set_session_id(names_reader ? decision.session_id() : event.session_id());
   }
   if (is_impression || is_click) NoteShowing(*marks, accepted);
   if (!is_impression || accepted.no_learning()) Mark(*marks, accepted, event);
@@ -210,7 +211,7 @@ Join::Result Join::AdmitOnItsOwn(const v1::Event& event, stored::Event accepted)
                                                         " is unknown: upsert the item first"));
     }
   }
-  LEDE_ASSIGN_OR_RETURN(MarkBook::Entry * marks, marks_.OfIdentity(IdentityOf(event), now_));
+  LEDE_ASSIGN_OR_RETURN(MarkBook::Entry * marks, marks_.OfIdentity(IdentityOf(event), arrival_));
   if (!IsNews(*marks, accepted)) {
     return Outcome(EventResult::DUPLICATE,
                    event.event_id().empty()

@@ -24,10 +24,18 @@ class Join {
   Join(const State& state, Journal& journal, MarkBook& marks, const DecisionIds& ids)
       : state_(state), journal_(journal), marks_(marks), ids_(ids) {}
 
-  // Appends at most one record an event to `group`, the group being committed. With `client_clock`,
-  // events' times move `now` on; otherwise it caps them. Fails only if the store does.
+  struct Times {
+    Micros now;
+    // Events' times move `now` on. Otherwise it caps them.
+    bool follows_events;
+    // By the wall clock. An event's identity is remembered from then, whatever time it tells of.
+    Micros arrival;
+  };
+
+  // Appends at most one record an event to `group`, the group being committed. Fails only if the
+  // store does.
   absl::Status Admit(const v1::FeedbackRequest& request, v1::FeedbackResponse& response,
-                     Group& group, Micros now, bool client_clock);
+                     Group& group, Times times);
 
   const Counters& counters() const { return counters_; }
 
@@ -51,6 +59,7 @@ class Join {
 
   Group* group_ = nullptr;
   Micros now_ = 0;
+  Micros arrival_ = 0;
   Position decision_position_ = kNowhere;
   stored::Record decision_;
   stored::Record record_;

@@ -85,7 +85,7 @@ void Learner::Finish() {
 void Learner::Assemble(std::span<Command> commands, std::span<absl::Status> results) {
   // The commands were taken first, so every decision that they can name is in this group or before.
   group_ = decisions_->Rotate();
-  now_ = options_.client_clock ? state_.clock() : absl::ToUnixMicros(options_.wall_clock());
+  now_ = options_.client_clock ? state_.clock() : WallTime();
   // A client's clock commits each decision alone, and a sync for each would add nothing promised.
   needs_sync_ = !options_.client_clock;
   for (size_t i = 0; i < commands.size(); ++i) {
@@ -115,7 +115,7 @@ void Learner::Append(stored::Record& record, OnApplied on_applied) {
 }
 
 absl::Status Learner::Admit(const v1::FeedbackRequest& request, v1::FeedbackResponse& response) {
-  LEDE_RETURN_IF_ERROR(join_->Admit(request, response, *group_, now_, options_.client_clock));
+  LEDE_RETURN_IF_ERROR(join_->Admit(request, response, *group_, {now_, options_.client_clock, WallTime()}));
   for (const auto& result : response.results()) ++gauges_.events_by_outcome[result.outcome()];
   return absl::OkStatus();
 }
@@ -165,7 +165,7 @@ absl::Status Learner::StepCheckpoint(size_t readers) {
   last_checkpoint_ = state_.clock();
   ++gauges_.checkpoints;
   LEDE_RETURN_IF_ERROR(journal_->FreeSpace());
-  return marks_.FreeSpace(state_.clock());
+  return marks_.FreeSpace(WallTime());
 }
 
 absl::Status Learner::FinishCheckpoint() {

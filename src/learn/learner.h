@@ -86,6 +86,7 @@ class Learner final : private Turn {
   void Append(stored::Record& record, OnApplied on_applied) override;
   absl::Status Admit(const v1::FeedbackRequest& request, v1::FeedbackResponse& response) override;
 
+  Micros WallTime() const { return absl::ToUnixMicros(options_.wall_clock()); }
   absl::Status Recover();
   void Assemble(std::span<Command> commands, std::span<absl::Status> results);
   void AppendTickIfDue();

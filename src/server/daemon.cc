@@ -57,6 +57,10 @@ class RunningDaemon final : public Daemon {
     if (status.ok()) {
       ++reloads_applied_;
       LogInfo("config reloaded");
+    } else if (config.ok() && absl::IsUnavailable(status)) {
+      ++reloads_rejected_;
+      LogError(absl::StrCat("config not confirmed, and it may yet take effect; reload again: ",
+                            status.message()));
     } else {
       ++reloads_rejected_;
       LogError(absl::StrCat("config rejected, and the old one stays: ", status.message()));
