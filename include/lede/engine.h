@@ -32,10 +32,11 @@ struct EngineOptions {
 // All of lede but its transports. Thread-safe.
 //
 // Each call takes a request and an empty response, which must both live until `done` has run.
-// `done` runs exactly once, before the call returns or later on the engine's thread, and must
-// neither block nor call the engine. Under the wall clock, Recommend and BatchRecommend always
-// finish before they return, without waiting for the disk or the learner. Other calls take effect
-// in the order they were made. A call that fails with UNAVAILABLE is safe to make again.
+// `done` runs exactly once, before the call returns or later on a thread of the engine's, and must
+// neither block nor call the engine. Under the wall clock, Recommend and a BatchRecommend of up to
+// 50 always finish before they return, without waiting for the disk or the learner. Other calls
+// take effect in the order they were made. A call that fails with UNAVAILABLE is safe to make
+// again.
 class Engine {
  public:
   using Done = std::function<void(absl::Status)>;
@@ -64,6 +65,8 @@ class Engine {
                            Done done) = 0;
   virtual void DeleteUsers(const v1::DeleteUsersRequest& request, v1::DeleteUsersResponse& response,
                            Done done) = 0;
+  virtual void MergeUsers(const v1::MergeUsersRequest& request, v1::MergeUsersResponse& response,
+                          Done done) = 0;
   virtual void ListUsers(const v1::ListUsersRequest& request, v1::ListUsersResponse& response,
                          Done done) = 0;
 

@@ -72,7 +72,7 @@ class Policy {
 
   // The least such share, unless the config sets another. It gives every item a chance of every
   // slot, without which logs could not tell what another policy would have won.
-  virtual double RandomFloor() const { return 0.005; }
+  virtual double RandomFloor() const { return 0.002; }
 };
 
 // A policy's settings. Any that the factory does not ask for, or that is out of range, makes the

@@ -67,14 +67,15 @@ absl::Status CheckNumber(absl::string_view field, double number) {
                  " in size");
 }
 
-absl::Status CheckFactors(absl::string_view field,
-                          const google::protobuf::RepeatedField<float>& factors, int width) {
-  if (!factors.empty() && factors.size() != width) {
-    return Invalid(field, " has ", factors.size(), " numbers, but the config's factor_count is ",
+absl::Status CheckVector(absl::string_view field,
+                         const google::protobuf::RepeatedField<float>& vector, int width,
+                         absl::string_view setting) {
+  if (!vector.empty() && vector.size() != width) {
+    return Invalid(field, " has ", vector.size(), " numbers, but the config's ", setting, " is ",
                    width, ": make the two agree");
   }
-  for (int i = 0; i < factors.size(); ++i) {
-    if (!IsUsable(factors[i])) return CheckNumber(absl::StrCat(field, "[", i, "]"), factors[i]);
+  for (int i = 0; i < vector.size(); ++i) {
+    if (!IsUsable(vector[i])) return CheckNumber(absl::StrCat(field, "[", i, "]"), vector[i]);
   }
   return absl::OkStatus();
 }

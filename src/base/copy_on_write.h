@@ -1,11 +1,11 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 namespace lede {
 
-// A value that one thread edits and hands out as immutable. It is copied only when edited after
-// having been handed out.
+// A value whose copies share it until one is edited. One thread edits; others may hold copies.
 template <typename T>
 class CopyOnWrite {
  public:
@@ -13,19 +13,16 @@ class CopyOnWrite {
   const T* operator->() const { return value_.get(); }
 
   T& Edit() {
-    if (shared_) value_ = std::make_shared<T>(*value_);
-    shared_ = false;
+    if (value_.use_count() > 1) value_ = std::make_shared<T>(*value_);
+    // Orders the edit after the reads of a thread that has just let go.
+    std::atomic_thread_fence(std::memory_order_acquire);
     return *value_;
   }
 
-  std::shared_ptr<const T> Share() {
-    shared_ = true;
-    return value_;
-  }
+  std::shared_ptr<const T> Share() const { return value_; }
 
  private:
   std::shared_ptr<T> value_ = std::make_shared<T>();
-  bool shared_ = false;
 };
 
 }  // namespace lede

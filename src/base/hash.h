@@ -14,4 +14,8 @@ uint64_t StableHash(absl::string_view bytes, uint64_t seed = 0);
 using ItemKey = uint64_t;
 inline ItemKey KeyOfItem(absl::string_view id) { return StableHash(id); }
 
+// The same more densely, for an item that has been written. Never reused.
+using ItemNumber = uint32_t;
+inline constexpr ItemNumber kNoItem = UINT32_MAX;
+
 }  // namespace lede

@@ -1,1 +1,1 @@
-lede_library(catalog lede_base lede_stored_proto)
+lede_library(catalog lede_base lede_text lede_stored_proto)

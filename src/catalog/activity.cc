@@ -4,6 +4,8 @@
 #include <bit>
 #include <numeric>
 
+#include "catalog/tags.h"
+
 namespace lede {
 namespace {
 
@@ -15,8 +17,8 @@ constexpr uint8_t kMaxThemeClicks = 64;
 }  // namespace
 
 Theme ThemeOf(const v1::Item& item) {
-  const std::string& name = item.topics().empty() ? item.source() : item.topics(0);
-  return name.empty() ? kNoTheme : static_cast<Theme>(1 + StableHash(name) % 255);
+  const uint32_t category = CategoryOf(item);
+  return category == 0 ? kNoTheme : static_cast<Theme>(1 + category % 255);
 }
 
 Standing Standing::FromByte(uint8_t byte) {
@@ -27,7 +29,10 @@ uint8_t Standing::ToByte() const { return shown | read << 3 | (taste & 15) << 4;
 
 Activity::Activity(const stored::History& stored)
     : last_time(stored.last_time()),
+      has_acted(true),
       read_(stored.items().begin(), stored.items().end()),
+      last_read_time_(stored.last_read_time()),
+      session_reads_(stored.session_reads()),
       theme_count_(std::min({kThemes, stored.themes().size(), stored.theme_clicks().size(),
                              static_cast<size_t>(stored.theme_expected_size())})) {
   std::copy_n(stored.themes().begin(), theme_count_, themes_.begin());
@@ -37,6 +42,8 @@ Activity::Activity(const stored::History& stored)
 
 void Activity::Save(stored::History& stored) const {
   stored.set_last_time(last_time);
+  stored.set_last_read_time(last_read_time_);
+  stored.set_session_reads(session_reads_);
   stored.mutable_items()->Assign(read_.begin(), read_.end());
   stored.set_themes(themes_.data(), theme_count_);
   stored.set_theme_clicks(theme_clicks_.data(), theme_count_);
@@ -65,8 +72,30 @@ void Activity::NoteClick(Theme theme) {
   for (float& expected : theme_expected_) expected /= 2;
 }
 
-bool Activity::NoteRead(ItemKey item) {
+void Activity::Absorb(const Activity& other) {
+  const bool is_later = other.last_read_time_ >= last_read_time_;
+  Activity merged = is_later ? other : *this;
+  for (const ItemKey item : is_later ? read_ : other.read_) {
+    if (merged.read_.size() < kReadItems && std::ranges::count(merged.read_, item) == 0) {
+      merged.read_.push_back(item);
+    }
+  }
+  read_ = merged.read_;
+  last_read_time_ = merged.last_read_time_;
+  session_reads_ = merged.session_reads_;
+  for (size_t i = 0; i < other.theme_count_; ++i) {
+    const size_t place = PlaceOf(other.themes_[i]);
+    theme_clicks_[place] =
+        std::min(theme_clicks_[place] + other.theme_clicks_[i], kMaxThemeClicks - 1);
+    theme_expected_[place] += other.theme_expected_[i];
+  }
+}
+
+bool Activity::NoteRead(ItemKey item, Micros time) {
   auto place = std::find(read_.begin(), read_.end(), item);
+  const auto in_session = static_cast<ptrdiff_t>(SessionReads(time));
+  session_reads_ = std::min<size_t>(in_session + (place - read_.begin() >= in_session), kReadItems);
+  last_read_time_ = time;
   const bool is_new = place == read_.end();
   if (is_new) {
     if (read_.size() == kReadItems) read_.pop_back();

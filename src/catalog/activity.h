@@ -11,7 +11,7 @@
 
 namespace lede {
 
-// What a reader can have a taste for: a hash of an item's first topic, or else of its source.
+// What a reader can have a taste for: a shorter hash of an item's category.
 using Theme = uint8_t;
 inline constexpr Theme kNoTheme = 0;
 Theme ThemeOf(const v1::Item& item);
@@ -38,6 +38,7 @@ class Activity {
   static constexpr size_t kShownItems = 96;
   static constexpr size_t kReadItems = 50;
   static constexpr size_t kThemes = 20;
+  static constexpr Micros kSessionGap = 30 * kMinute;
 
   Activity() = default;
   // What was shown is not stored.
@@ -48,10 +49,16 @@ class Activity {
   void NoteShown(ItemKey item, Theme theme, float expected);
   void NoteClick(Theme theme);
   // Returns whether it was not already among those read.
-  bool NoteRead(ItemKey item);
+  bool NoteRead(ItemKey item, Micros time);
+  // Takes in the reads and tastes of the same person under another id.
+  void Absorb(const Activity& other);
 
   // Newest first.
   std::span<const ItemKey> read() const { return read_; }
+  // How many of those belong to a session that is still going on at that time.
+  size_t SessionReads(Micros time) const {
+    return std::abs(time - last_read_time_) <= kSessionGap ? session_reads_ : 0;
+  }
 
   // Calls visit(ShortKey, Standing::shown) for up to `limit` items, the last to be new first.
   template <typename Visit>
@@ -72,6 +79,8 @@ class Activity {
   }
 
   Micros last_time = 0;
+  // They have done more than be shown things.
+  bool has_acted = false;
 
  private:
   static constexpr int kCountBits = 32 - ShortKey::kBits;
@@ -86,6 +95,8 @@ class Activity {
   int TasteAt(size_t place, float eagerness) const;
 
   std::vector<ItemKey> read_;
+  Micros last_read_time_ = 0;
+  uint8_t session_reads_ = 0;
   uint8_t shown_count_ = 0;
   uint8_t next_shown_ = 0;
   uint8_t theme_count_ = 0;

@@ -13,7 +13,9 @@ absl::StatusOr<stored::Item> ItemTable::BeginWrite(const std::string& id,
                                                    std::optional<Micros> update_time, bool deletes,
                                                    Micros now) const {
   stored::Item next;
+  next.set_number(by_key_.size());
   if (const Item* last = Find(KeyOfItem(id))) {
+    next.set_number(last->number());
     if (last->fields().id() != id) {
       return Invalid("id hashes to the same key as ", Quote(last->fields().id()), ": change it");
     }
@@ -41,7 +43,7 @@ absl::StatusOr<ItemPtr> ItemTable::Upsert(const v1::Item& update, Micros now) {
   LEDE_ASSIGN_OR_RETURN(stored::Item next, BeginWrite(update.id(), update_time, false, now));
   MergeUpsert(update, *next.mutable_fields());
   *next.mutable_fields()->mutable_update_time() = ToTimestamp(next.update_time());
-  if (const absl::Status merged = CheckItemSize(next.fields()); !merged.ok()) {
+  if (const absl::Status merged = CheckWholeItem(next.fields()); !merged.ok()) {
     return Invalid("with the fields that it keeps, ", merged.message());
   }
   return Change(std::move(next));

@@ -6,6 +6,7 @@
 #include "base/pace.h"
 #include "base/status.h"
 #include "catalog/upsert.h"
+#include "catalog/user_profile.h"
 
 namespace lede {
 namespace {
@@ -96,11 +97,16 @@ void ReaderTable::Prefetch(std::span<const ReaderId> readers) const {
 v1::User ReaderTable::GetUser(absl::string_view user_id) const {
   stored::Reader profile;
   GetProfile({.user_id = user_id}, profile);
-  v1::User user;
+  v1::User user = UserOf(profile);
   user.set_id(std::string(user_id));
-  user.mutable_factors()->Swap(profile.mutable_factors());
-  user.mutable_attributes()->swap(*profile.mutable_attributes());
   return user;
+}
+
+stored::Reader ReaderTable::Export(ReaderId reader) const {
+  stored::Reader whole;
+  GetProfile(reader, whole);
+  if (Activity activity; GetActivity(reader, activity)) activity.Save(*whole.mutable_history());
+  return whole;
 }
 
 // With the shard's mutex held. Returns null if the reader already reflects this change.
@@ -117,7 +123,7 @@ void ReaderTable::Recount(const ReaderRow& row, const Change& change) {
     const Activity* activity = row.header().activity.get();
     if (row.header().is_listed) user_count_ += one;
     if (activity) activity_count_ += one;
-    if (activity && activity->read().empty()) onlooker_count_ += one;
+    if (activity && !activity->has_acted) onlooker_count_ += one;
   };
   count(-1);
   change();
@@ -136,21 +142,26 @@ absl::Status ReaderTable::Upsert(const v1::User& update) {
   const std::lock_guard lock(place.shard.mutex);
   const ReaderRow* row = BeginChange(place);
   if (!row) return absl::OkStatus();
-  LEDE_RETURN_IF_ERROR(
-      CheckCount("with those that it keeps, attributes", user.attributes().size(), kMaxAttributes));
+  if (const absl::Status whole = CheckWholeUser(user); !whole.ok()) {
+    return Invalid("with those that it keeps, ", whole.message());
+  }
   Parse(*row, profile_);
-  // New factors are taken to know of the clicks that moved the old ones.
-  if (!std::ranges::equal(profile_.factors(), user.factors())) profile_.clear_shift();
-  profile_.set_is_listed(true);
-  profile_.mutable_factors()->Swap(user.mutable_factors());
-  profile_.mutable_attributes()->swap(*user.mutable_attributes());
+  SetUser(std::move(user), profile_);
   Recount(*row, [&] { row->SetProfile(profile_); });
   MarkUnsaved(place, *row);
   return absl::OkStatus();
 }
 
-void ReaderTable::Delete(absl::string_view user_id) {
-  const Place place = PlaceOf(ReaderId{.user_id = user_id});
+void ReaderTable::Absorb(absl::string_view user_id, const stored::Reader& from, Micros now) {
+  ChangeReader({.user_id = user_id}, now, [&](Activity& activity, stored::Reader& profile) {
+    activity.Absorb(Activity(from.history()));
+    AbsorbProfile(from, profile);
+    return true;
+  });
+}
+
+void ReaderTable::Delete(ReaderId reader) {
+  const Place place = PlaceOf(reader);
   const std::lock_guard lock(place.shard.mutex);
   const ReaderRow* row = BeginChange(place);
   if (!row) return;
@@ -159,7 +170,7 @@ void ReaderTable::Delete(absl::string_view user_id) {
     row->header().is_listed = false;
   });
   MarkUnsaved(place, *row);
-  place.shard.rows.erase(user_id);
+  place.shard.rows.erase(place.id);
 }
 
 void ReaderTable::ChangeActivity(ReaderId reader, Micros now,
@@ -179,7 +190,9 @@ void ReaderTable::ChangeReader(ReaderId reader, Micros now,
   if (!row) return;
   Parse(*row, profile_);
   Recount(*row, [&] {
-    if (change(Touch(*row, now), profile_)) row->SetProfile(profile_);
+    Activity& activity = Touch(*row, now);
+    activity.has_acted = true;
+    if (change(activity, profile_)) row->SetProfile(profile_);
   });
   MarkUnsaved(place, *row);
 }
@@ -203,7 +216,7 @@ void ReaderTable::SweepNextShard(Micros now, bool drops_onlookers) {
     const auto row = next++;
     std::unique_ptr<Activity>& activity = row->header().activity;
     if (!activity) continue;
-    const bool is_onlooker = activity->read().empty();
+    const bool is_onlooker = !activity->has_acted;
     if (now - activity->last_time <= life && !(is_onlooker && drops_onlookers)) continue;
     const std::lock_guard lock(shard.mutex);
     Recount(*row, [&] { activity.reset(); });
@@ -232,7 +245,7 @@ std::optional<std::string> ReaderTable::Save(absl::string_view key) {
   ReaderRow::Header& header = row->header();
   header.is_unsaved = false;
   unpacked_.set_step(header.step);
-  if (header.activity && !header.activity->read().empty()) {
+  if (header.activity && header.activity->has_acted) {
     header.activity->Save(*unpacked_.mutable_history());
   } else {
     unpacked_.clear_history();

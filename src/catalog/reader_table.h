@@ -29,7 +29,7 @@ class ReaderTable {
  public:
   static constexpr Micros kSessionActivityLife = kDay;
   static constexpr Micros kUserActivityLife = 90 * kDay;
-  // Of readers who have been shown items but have read none.
+  // Of readers who have been shown items but have done nothing.
   static constexpr size_t kMaxOnlookers = 1'000'000;
 
   ReaderTable();
@@ -43,12 +43,16 @@ class ReaderTable {
   // Fetches what changes to these readers will touch, side by side. Only from the changing thread.
   void Prefetch(std::span<const ReaderId> readers) const;
   v1::User GetUser(absl::string_view user_id) const;
+  // The profile with the history.
+  stored::Reader Export(ReaderId reader) const;
 
   absl::Status Upsert(const v1::User& update);
-  void Delete(absl::string_view user_id);
+  // Gives a user what was exported of another reader.
+  void Absorb(absl::string_view user_id, const stored::Reader& from, Micros now);
+  void Delete(ReaderId reader);
   // For showings, which are saved only along with a later change.
   void ChangeActivity(ReaderId reader, Micros now, absl::FunctionRef<void(Activity&)> change);
-  // For clicks and reads. `change` returns whether it changed the profile.
+  // For what a reader does. `change` returns whether it changed the profile.
   void ChangeReader(ReaderId reader, Micros now,
                     absl::FunctionRef<bool(Activity&, stored::Reader&)> change);
 

@@ -92,6 +92,15 @@ absl::StatusOr<v1::RecommendResponse> Client::Call(const v1::RecommendRequest& r
   return Unary(&v1::Recommender::Stub::Recommend, request);
 }
 
+absl::StatusOr<v1::BatchRecommendResponse> Client::Call(
+    const v1::BatchRecommendRequest& request) const {
+  return Unary(&v1::Recommender::Stub::BatchRecommend, request);
+}
+
+absl::StatusOr<v1::ListUsersResponse> Client::Call(const v1::ListUsersRequest& request) const {
+  return Unary(&v1::Catalog::Stub::ListUsers, request);
+}
+
 absl::StatusOr<v1::UpsertItemsResponse> Client::Call(const v1::UpsertItemsRequest& request) const {
   return Unary(&v1::Catalog::Stub::UpsertItems, request);
 }

@@ -31,6 +31,8 @@ class Client {
   static absl::StatusOr<Client> Connect(const ClientOptions& options);
 
   absl::StatusOr<v1::RecommendResponse> Call(const v1::RecommendRequest& request) const;
+  absl::StatusOr<v1::BatchRecommendResponse> Call(const v1::BatchRecommendRequest& request) const;
+  absl::StatusOr<v1::ListUsersResponse> Call(const v1::ListUsersRequest& request) const;
   absl::StatusOr<v1::FeedbackResponse> Call(const v1::FeedbackRequest& request) const;
   absl::StatusOr<v1::UpsertItemsResponse> Call(const v1::UpsertItemsRequest& request) const;
   absl::StatusOr<v1::UpsertUsersResponse> Call(const v1::UpsertUsersRequest& request) const;

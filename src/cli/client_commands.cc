@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/import.h"
 #include "cli/look.h"
+#include "cli/newsletter.h"
 #include "cli/terminal.h"
 
 namespace lede {
@@ -68,11 +69,17 @@ void AddImportCommand(CLI::App& app) {
       ->check(CLI::IsMember({"items", "users", "events", "feed"}));
   command
       .add_option("file", options->path,
-                  "CSV, TSV or JSON Lines; RSS, Atom or JSON Feed for feed; - for standard input")
+                  "CSV, TSV or JSON Lines; for feed, a file or URL of RSS, Atom or JSON Feed; - "
+                  "for standard input")
       ->required();
   AddServer(command, options->client);
   AddReadingFlags(command, *options);
   command.add_flag("--dry-run", options->dry_run, "Print the rows as JSON Lines, and send nothing");
+  command
+      .add_option("--every", options->every_seconds,
+                  "Read the feed again and again, this far apart")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0.1, 1e7));
   command.add_option("--list-errors", options->listed_errors, "Refused rows to list; 0 for all")
       ->check(CLI::NonNegativeNumber)
       ->capture_default_str();
@@ -85,7 +92,7 @@ void AddImportCommand(CLI::App& app) {
       "Examples:\n"
       "  lede import items stories.csv --column id=slug --pool front\n"
       "  lede import events clicks.tsv --set type=click --set module=home\n"
-      "  curl -fsSL https://example.org/rss | lede import feed - --pool world");
+      "  lede import feed https://example.org/rss --pool world --every 300");
   command.callback([options] { ExitOnError(Printable(Import(*options))); });
 }
 
@@ -102,10 +109,24 @@ void AddRecommendCommand(CLI::App& app) {
   AddRepeated(command, "--filter", options->filter, "NAME=VALUE", "Only items with this attribute");
   AddRepeated(command, "--exclude", options->exclude_ids, "ID", "Leave out this item");
   command.add_flag("--explain", options->explain,
-                   "Explore, and show each item's chance of its slot");
+                   "Explore, and show why each item is there and its chance of its slot");
   command.add_flag("--live", options->live, "Make a real decision, which counts as impressions");
   command.footer("Example:\n  lede recommend home --user u42 --filter language=en -n 5");
   command.callback([options] { ExitOnError(Printable(PrintRecommendations(*options))); });
+}
+
+void AddNewsletterCommand(CLI::App& app) {
+  const auto options = std::make_shared<NewsletterOptions>();
+  CLI::App& command = *app.add_subcommand("newsletter", "Print a personal list for each reader");
+  command.add_option("module", options->module, "The module")->required();
+  command.add_option(
+      "file", options->path,
+      "CSV, TSV or JSON Lines with an id for each reader; by default, all stored users");
+  AddServer(command, options->client);
+  command.add_option("-n,--count", options->count, "Slots to fill")->capture_default_str();
+  command.add_flag("--dry-run", options->dry_run, "Do not explore, and count nothing");
+  command.footer("Example:\n  lede newsletter weekly subscribers.csv -n 8 > lists.jsonl");
+  command.callback([options] { ExitOnError(Printable(PrintNewsletter(*options))); });
 }
 
 void AddStatsCommand(CLI::App& app) {

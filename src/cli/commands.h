@@ -12,6 +12,7 @@ namespace lede {
 void AddServeCommand(CLI::App& app);
 void AddImportCommand(CLI::App& app);
 void AddRecommendCommand(CLI::App& app);
+void AddNewsletterCommand(CLI::App& app);
 void AddStatsCommand(CLI::App& app);
 void AddSimulateCommand(CLI::App& app);
 void AddDemoCommand(CLI::App& app);

@@ -45,12 +45,14 @@ absl::Status AskAndPrint(const LookOptions& options, Request request, const Form
 std::string FormatRecommendations(const v1::RecommendResponse& response,
                                   const RecommendOptions& options) {
   std::vector<TextColumn> columns = {{"SLOT", kRight}, {"CTR", kRight}, {"ITEM"}, {"TITLE"}};
-  if (options.explain) columns.insert(columns.begin() + 2, {"CHANCE", kRight});
+  if (options.explain) columns.insert(columns.begin() + 2, {{"CHANCE", kRight}, {"WHY"}});
   std::vector<std::vector<std::string>> rows;
   for (const v1::RecommendedItem& item : response.items()) {
     rows.push_back(
         {absl::StrCat(rows.size() + 1), Percent(item.ctr()), item.item_id(), item.title()});
-    if (options.explain) rows.back().insert(rows.back().begin() + 2, Percent(item.probability()));
+    if (options.explain)
+      rows.back().insert(rows.back().begin() + 2,
+                         {Percent(item.probability()), item.explanation().text()});
   }
   return FormatTable(columns, std::move(rows)) +
          (options.live ? absl::StrCat("decision_id: ", Printable(response.decision_id()), "\n")

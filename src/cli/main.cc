@@ -23,6 +23,7 @@ int Run(int argc, char** argv) {
   AddServeCommand(app);
   AddImportCommand(app);
   AddRecommendCommand(app);
+  AddNewsletterCommand(app);
   AddStatsCommand(app);
   AddSimulateCommand(app);
   AddDemoCommand(app);

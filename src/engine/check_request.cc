@@ -33,7 +33,7 @@ absl::Status CheckRequest(const v1::RecommendRequest& request, int factor_count,
   LEDE_RETURN_IF_ERROR(CheckIds("candidate_ids", request.candidate_ids(), kMaxEntries));
   LEDE_RETURN_IF_ERROR(CheckIds("exclude_ids", request.exclude_ids(), kMaxEntries));
   LEDE_RETURN_IF_ERROR(CheckIds("pools", request.pools(), kMaxNames));
-  LEDE_RETURN_IF_ERROR(CheckFactors("user_factors", request.user_factors(), factor_count));
+  LEDE_RETURN_IF_ERROR(CheckVector("user_factors", request.user_factors(), factor_count));
   LEDE_RETURN_IF_ERROR(CheckAttributes("attributes", request.attributes()));
   LEDE_RETURN_IF_ERROR(CheckAttributes("filter", request.filter()));
   LEDE_RETURN_IF_ERROR(CheckFeatures(request.features()));

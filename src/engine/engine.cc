@@ -4,7 +4,9 @@
 
 #include "absl/synchronization/notification.h"
 #include "base/checks.h"
+#include "base/pace.h"
 #include "base/status.h"
+#include "engine/batch_thread.h"
 #include "engine/learner_thread.h"
 #include "engine/metrics.h"
 #include "engine/reads.h"
@@ -15,6 +17,8 @@ namespace lede {
 namespace {
 
 constexpr size_t kMaxBatchRequests = 1000;
+// A larger batch would hold up the requests behind it.
+constexpr int kMaxPromptRequests = 50;
 
 class LocalEngine final : public Engine {
  public:
@@ -26,10 +30,12 @@ class LocalEngine final : public Engine {
                      options_.seed.value_or(std::random_device()()) + learner_->state().clock()) {
     if (!options_.client_clock) {
       thread_.emplace([this](std::span<Command> commands) { Commit(commands); });
+      batch_thread_.emplace();
     }
   }
 
   ~LocalEngine() override {
+    batch_thread_.reset();
     thread_.reset();
     recommender_.JournalProbabilities();
     learner_->Finish();
@@ -38,25 +44,23 @@ class LocalEngine final : public Engine {
   void Recommend(const v1::RecommendRequest& request, v1::RecommendResponse& response,
                  Done done) override {
     done(Serve([&](const Snapshot& snapshot, Micros now) {
-      return recommender_.Recommend(snapshot, request, now, nullptr, response);
+      RecommendCall call{snapshot, now};
+      return recommender_.Recommend(call, request, response);
     }));
   }
 
   void BatchRecommend(const v1::BatchRecommendRequest& request,
                       v1::BatchRecommendResponse& response, Done done) override {
-    done(Serve([&](const Snapshot& snapshot, Micros now) {
-      LEDE_RETURN_IF_ERROR(CheckCount("requests", request.requests_size(), kMaxBatchRequests));
-      std::vector<ItemKey> page;
-      for (const v1::RecommendRequest& each : request.requests()) {
-        v1::RecommendResponse& answer = *response.add_responses();
-        const absl::Status status = recommender_.Recommend(
-            snapshot, each, now, request.distinct() ? &page : nullptr, answer);
-        if (status.ok()) continue;
-        answer.mutable_error()->set_code(status.raw_code());
-        answer.mutable_error()->set_message(std::string(status.message()));
-      }
-      return absl::OkStatus();
-    }));
+    if (!batch_thread_ || request.requests_size() <= kMaxPromptRequests)
+      return done(ServeBatch(request, response));
+    const bool is_queued = batch_thread_->Submit([this, &request, &response, done] {
+      absl::Status status = ServeBatch(request, response);
+      // Waiting for a commit keeps a long run of batches from outpacing the learner.
+      Await([&](Done committed) { Submit({.done = std::move(committed)}); }).IgnoreError();
+      done(std::move(status));
+    });
+    if (!is_queued)
+      done(absl::UnavailableError("too many large batches are waiting: try again shortly"));
   }
 
   void Feedback(const v1::FeedbackRequest& request, v1::FeedbackResponse& response,
@@ -78,6 +82,10 @@ class LocalEngine final : public Engine {
   void DeleteUsers(const v1::DeleteUsersRequest& request, v1::DeleteUsersResponse& response,
                    Done done) override {
     SubmitWrite("ids", request.ids_size(), request, response, std::move(done));
+  }
+  void MergeUsers(const v1::MergeUsersRequest& request, v1::MergeUsersResponse& response,
+                  Done done) override {
+    SubmitWrite("merges", request.merges_size(), request, response, std::move(done));
   }
 
   void ListItems(const v1::ListItemsRequest& request, v1::ListItemsResponse& response,
@@ -135,6 +143,23 @@ class LocalEngine final : public Engine {
     return status;
   }
 
+  absl::Status ServeBatch(const v1::BatchRecommendRequest& request,
+                          v1::BatchRecommendResponse& response) {
+    LEDE_RETURN_IF_ERROR(CheckCount("requests", request.requests_size(), kMaxBatchRequests));
+    return Serve([&](const Snapshot& snapshot, Micros now) {
+      RecommendCall call{snapshot, now, request.distinct()};
+      for (const v1::RecommendRequest& each : request.requests()) {
+        v1::RecommendResponse& answer = *response.add_responses();
+        const absl::Status status = recommender_.Recommend(call, each, answer);
+        Pace();
+        if (status.ok()) continue;
+        answer.mutable_error()->set_code(status.raw_code());
+        answer.mutable_error()->set_message(std::string(status.message()));
+      }
+      return absl::OkStatus();
+    });
+  }
+
   void Submit(Command command) {
     if (thread_) return thread_->Submit(std::move(command));
     const std::lock_guard lock(client_mutex_);
@@ -164,8 +189,9 @@ class LocalEngine final : public Engine {
   const EngineOptions options_;
   const std::unique_ptr<Learner> learner_;
   Recommender recommender_;
-  // Under the wall clock there is a thread; under a client's, calls take turns.
+  // Under the wall clock there are threads; under a client's, calls take turns.
   std::optional<LearnerThread> thread_;
+  std::optional<BatchThread> batch_thread_;
   std::mutex client_mutex_;
 };
 

@@ -75,7 +75,7 @@ EngineMetrics CollectMetrics(const Learner& learner, const Recommender& recommen
   by_module("live_items", "Items that a module can show now.", [&](const ModuleSnapshot& module) {
     int64_t live = 0;
     for (const auto& tile : module.roster.tiles) {
-      live += std::popcount(tile->LiveAt(now.value_or(gauges.caught_up_to)));
+      live += std::popcount(tile->LiveAmong(~RowMask{0}, now.value_or(gauges.caught_up_to)));
     }
     return live;
   });

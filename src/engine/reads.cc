@@ -64,11 +64,11 @@ class Page {
 // The module's live items, best first.
 std::vector<const Item*> BestItems(const Module& module, const State& state, Micros now) {
   std::vector<std::pair<float, const Item*>> ranked;
-  for (const auto& [key, row] : module.roster().rows()) {
-    if (!module.roster().IsLive(row, now)) continue;
+  module.roster().rows().Visit([&](ItemKey key, uint32_t row) {
+    if (!module.roster().IsLive(row, now)) return;
     ranked.emplace_back(module.model().BeliefAbout(key, now).mean, state.items().Find(key));
     Pace();
-  }
+  });
   std::sort(ranked.begin(), ranked.end(), [](const auto& a, const auto& b) {
     return std::tie(b.first, a.second->fields().id()) < std::tie(a.first, b.second->fields().id());
   });

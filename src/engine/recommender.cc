@@ -5,9 +5,10 @@
 #include "base/logistic.h"
 #include "base/status.h"
 #include "engine/check_request.h"
-#include "engine/scored_candidates.h"
+#include "engine/explain.h"
+#include "engine/find_candidates.h"
+#include "engine/page_token.h"
 #include "learn/context.h"
-#include "policy/slate.h"
 
 namespace lede {
 
@@ -28,74 +29,129 @@ void PrefetchTeasers(std::span<const Item* const> items) {
   }
 }
 
+// Whether the reader's activity decides what is retrieved. Otherwise it is read after scoring, by
+// when it has come from memory.
+bool RetrievesByActivity(const ModuleSettings& module) {
+  return module.needs != 0 || module.config.exclude_read();
+}
+
+// Lists the slate's items in the reply, and in the record what the model will need to learn.
+void FillSlots(Visit& visit, std::span<const uint32_t> slate) {
+  ScoredCandidates& candidates = visit.candidates;
+  const auto& signals = visit.settings().config.signals();
+  stored::Decision& decision = *visit.record.mutable_decision();
+  std::string& standings = *decision.mutable_standings();
+  standings.clear();
+  decision.clear_signals();
+  decision.clear_signal_mask();
+  for (const int signal : signals) decision.set_signal_mask(decision.signal_mask() | 1U << signal);
+  visit.items.clear();
+  visit.reply.slots.clear();
+  visit.reply.explanations.clear();
+  visit.reply.bytes = 0;
+  const std::span<const float> mean = candidates.Mean();
+  for (const uint32_t candidate : slate) {
+    const uint32_t row = visit.eligible.RowAt(candidate);
+    const RosterTile& tile = *visit.module->roster.tiles[row / kTileRows];
+    visit.items.push_back(tile.items[row % kTileRows].get());
+    visit.reply.slots.push_back({tile.keys[row % kTileRows], Sigmoid(mean[candidate]), 1});
+    visit.reply.bytes += tile.teaser_bytes[row % kTileRows];
+    if (candidates.is_personalised())
+      standings += static_cast<char>(candidates.StandingAt(row).ToByte());
+    for (int i = 0; i < signals.size(); ++i)
+      *decision.mutable_signals() += PackedSignals::Pack(candidates.SignalAt(i, row));
+  }
+}
+
+void ExplainSlots(Visit& visit, Candidates& ranked, std::span<const uint32_t> slate,
+                  uint64_t seed) {
+  const Policy& policy = *visit.module->policy;
+  SlateChooser chooser;
+  if (!visit.request->dry_run()) {
+    const std::vector<double> chances = chooser.Probabilities(policy, ranked, slate, seed);
+    for (size_t slot = 0; slot < slate.size(); ++slot)
+      visit.reply.slots[slot].probability = static_cast<float>(chances[slot]);
+  }
+  const std::vector<uint32_t>& surest =
+      chooser.ChooseWithoutExploring(policy, ranked, slate.size());
+  for (const uint32_t candidate : slate) {
+    visit.reply.explanations.push_back(
+        Explain(visit, candidate, std::ranges::count(surest, candidate) == 0).SerializeAsString());
+  }
+}
+
+absl::Status Charge(const Reply& reply, RecommendCall& call) {
+  if (call.reply_bytes + reply.bytes > RecommendCall::kMaxReplyBytes) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("the call's reply would be over ", RecommendCall::kMaxReplyBytes >> 20,
+                     " MiB: ask for fewer items, or make their payloads smaller"));
+  }
+  call.reply_bytes += reply.bytes;
+  return absl::OkStatus();
+}
+
 }  // namespace
 
-// One request on its way. Each thread keeps one, so that a request allocates next to nothing.
-struct Recommender::Visit {
-  ReaderId reader() const {
-    if (request->no_personalization()) return {};
-    return {request->user_id(), request->session_id()};
-  }
-
-  const v1::RecommendRequest* request = nullptr;
-  const ModuleSnapshot* module = nullptr;
-  const v1::Config* config = nullptr;
-  Micros now = 0;
-
-  Activity activity;
-  bool has_activity = false;
-  std::vector<ItemKey> excluded;
-  Eligible eligible;
-  ScoredCandidates candidates;
-  SlateChooser chooser;
-  stored::Record record;
-
-  Reply reply;
-  // The item in each of the reply's slots, or null if it is no longer eligible.
-  std::vector<const Item*> items;
-};
-
-absl::Status Recommender::Recommend(const Snapshot& snapshot, const v1::RecommendRequest& request,
-                                    Micros now, std::vector<ItemKey>* page,
+absl::Status Recommender::Recommend(RecommendCall& call, const v1::RecommendRequest& request,
                                     v1::RecommendResponse& response) {
+  const Snapshot& snapshot = call.snapshot;
   const auto module = snapshot.modules.find(request.module());
   if (module == snapshot.modules.end()) return NoSuchModule(*snapshot.config, request.module());
   learner_.readers().Anticipate({request.user_id(), request.session_id()});
   LEDE_RETURN_IF_ERROR(CheckRequest(request, snapshot.config->factor_count(), client_clock_));
+  if (module->second->settings->needs_context && request.context_item_id().empty()) {
+    return Invalid("context_item_id is empty: this module needs the story whose page it is on");
+  }
 
   thread_local Visit visit;
   visit.request = &request;
+  visit.snapshot = &snapshot;
   visit.module = module->second.get();
-  visit.config = snapshot.config.get();
-  visit.now = client_clock_ && request.has_time() ? ToMicros(request.time()) : now;
+  visit.now = client_clock_ && request.has_time() ? ToMicros(request.time()) : call.now;
+  visit.excluded = call.shown;
+  visit.earlier_pages.clear();
+  LEDE_RETURN_IF_ERROR(ReadPageToken(request.page_token(), visit.earlier_pages));
 
-  SelectEligible(visit, page);
-  if (request.request_id().empty() || request.dry_run()) {
-    Decide(visit);
-  } else {
-    LEDE_RETURN_IF_ERROR(DecideOnce(visit));
-  }
+  LEDE_RETURN_IF_ERROR(request.request_id().empty() || request.dry_run() ? Decide(visit, call)
+                                                                         : DecideOnce(visit, call));
   Respond(visit, response);
-  if (page) {
-    for (const Reply::Slot& slot : visit.reply.slots) page->push_back(slot.item);
+  if (call.is_distinct) {
+    for (const Reply::Slot& slot : visit.reply.slots) call.shown.push_back(slot.item);
   }
   return absl::OkStatus();
 }
 
-void Recommender::SelectEligible(Visit& visit, const std::vector<ItemKey>* page) const {
-  visit.excluded.clear();
-  if (page) visit.excluded = *page;
-  if (visit.module->settings->config.exclude_read() && !visit.request->no_personalization()) {
-    if (learner_.readers().GetActivity(visit.reader(), visit.activity)) {
-      const std::span<const ItemKey> read = visit.activity.read();
-      visit.excluded.insert(visit.excluded.end(), read.begin(), read.end());
-    }
-    for (const auto& id : visit.request->recent_item_ids()) visit.excluded.push_back(KeyOfItem(id));
+absl::Status Recommender::Decide(Visit& visit, RecommendCall& call) {
+  const v1::RecommendRequest& request = *visit.request;
+  const Policy& policy = *visit.module->policy;
+  // A dry run must not even use up a random number.
+  Random random(seed_, request.dry_run() ? 0 : draws_++);
+  const uint64_t seed = random.Next();
+
+  Retrieve(visit, request.dry_run() ? nullptr : &random, {});
+  Candidates& candidates = Score(visit);
+  const std::vector<uint32_t>& slate =
+      request.dry_run() ? visit.chooser.ChooseWithoutExploring(policy, candidates, request.count())
+                        : visit.chooser.Choose(policy, candidates, request.count(), seed);
+  FillSlots(visit, slate);
+  PrefetchTeasers(visit.items);
+  LEDE_RETURN_IF_ERROR(Charge(visit.reply, call));
+  if (request.explain()) ExplainSlots(visit, candidates, slate, seed);
+  if (request.dry_run()) return absl::OkStatus();
+  Record(visit);
+
+  const Position position = visit.reply.decision.position;
+  if (request.no_learning() || slate.empty() || position == kNowhere) return absl::OkStatus();
+  const double rate = ProbabilitiesPerSecond(*visit.snapshot->config);
+  if (const double share = probabilities_.ShareAt(visit.now, rate); random.Uniform() < share) {
+    probabilities_.Add({position, share, visit.module->policy, StoredCandidates::CopyOf(candidates),
+                        slate, seed, visit.now},
+                       rate);
   }
-  visit.eligible.Select(visit.module->roster, *visit.request, visit.now, visit.excluded);
+  return absl::OkStatus();
 }
 
-absl::Status Recommender::DecideOnce(Visit& visit) {
+absl::Status Recommender::DecideOnce(Visit& visit, RecommendCall& call) {
   // A retry is made later, and is still the same request.
   v1::RecommendRequest timeless;
   if (visit.request->has_time()) {
@@ -106,7 +162,7 @@ absl::Status Recommender::DecideOnce(Visit& visit) {
       StableHash(CanonicalBytes(visit.request->has_time() ? timeless : *visit.request));
   ReplyCache::Claim claim(replies_, visit.request->request_id(), visit.now);
   if (!claim.earlier()) {
-    Decide(visit);
+    LEDE_RETURN_IF_ERROR(Decide(visit, call));
     claim.Keep(content, visit.reply);
     return absl::OkStatus();
   }
@@ -116,78 +172,65 @@ absl::Status Recommender::DecideOnce(Visit& visit) {
   }
   ++counters_.repeated_requests;
   visit.reply = claim.earlier()->reply;
+  Retrieve(visit, nullptr, visit.reply.slots);
   visit.items.clear();
   for (const Reply::Slot& slot : visit.reply.slots) {
-    const std::optional<size_t> candidate = visit.eligible.CandidateOf(slot.item);
-    visit.items.push_back(candidate ? &visit.eligible.ItemAt(*candidate) : nullptr);
+    const uint32_t candidate = visit.eligible.CandidateOf(slot.item);
+    visit.items.push_back(candidate == kNoRow
+                              ? nullptr
+                              : &visit.module->roster.ItemAt(visit.eligible.RowAt(candidate)));
   }
-  return absl::OkStatus();
+  return Charge(visit.reply, call);
 }
 
-void Recommender::Score(Visit& visit) const {
-  const v1::RecommendRequest& request = *visit.request;
-  const ModuleSettings& settings = *visit.module->settings;
-  VisitFacts facts;
-  if (!request.no_personalization()) {
-    facts = {visit.reader(), &request.user_factors(), &request.attributes(), &request.features()};
-  }
-  stored::Context& context = *visit.record.mutable_decision()->mutable_context();
-  BuildContext(facts, learner_.readers(), settings, visit.config->factor_count(), context);
-  visit.candidates.Score(*visit.module, visit.eligible, context, request, visit.now);
-
+void Recommender::Retrieve(Visit& visit, Random* random,
+                           std::span<const Reply::Slot> wanted) const {
+  LoadProfile(visit);
   visit.has_activity = false;
-  if (!settings.uses_history || request.no_personalization()) return;
-  visit.has_activity = learner_.readers().GetActivity(visit.reader(), visit.activity);
-  for (const std::string& id : request.recent_item_ids()) {
-    if (!std::exchange(visit.has_activity, true)) visit.activity = Activity();
-    visit.activity.NoteRead(KeyOfItem(id));
-  }
-  if (visit.has_activity) visit.candidates.Personalise(visit.activity);
+  if (RetrievesByActivity(visit.settings())) LoadActivity(visit);
+  FindCandidates(visit, random, wanted);
 }
 
-void Recommender::Decide(Visit& visit) {
+void Recommender::LoadProfile(Visit& visit) const {
   const v1::RecommendRequest& request = *visit.request;
-  const Policy& policy = *visit.module->policy;
-  ScoredCandidates& candidates = visit.candidates;
-  Score(visit);
+  learner_.readers().GetProfile(visit.reader(), visit.profile);
+  VisitFacts facts;
+  if (!request.no_personalization())
+    facts = {&request.user_factors(), &request.attributes(), &request.features()};
+  stored::Context& context = *visit.record.mutable_decision()->mutable_context();
+  BuildContext(facts, visit.profile, visit.settings(), visit.snapshot->config->factor_count(),
+               context);
+  visit.module->model.feature_space.Encode(context, visit.features);
+}
 
-  // A dry run must not even use up a random number.
-  Random random(seed_, request.dry_run() ? 0 : draws_++);
-  const uint64_t seed = random.Next();
-  const std::vector<uint32_t>& slate =
-      request.dry_run() ? visit.chooser.ChooseWithoutExploring(policy, candidates, request.count())
-                        : visit.chooser.Choose(policy, candidates, request.count(), seed);
-  std::vector<double> probabilities;
-  if (request.explain() && !request.dry_run()) {
-    probabilities = visit.chooser.Probabilities(policy, candidates, slate, seed);
+void Recommender::LoadActivity(Visit& visit) const {
+  if (visit.request->no_personalization()) return;
+  visit.has_activity = learner_.readers().GetActivity(visit.reader(), visit.activity);
+  for (const std::string& id : visit.request->recent_item_ids()) {
+    if (!std::exchange(visit.has_activity, true)) visit.activity = Activity();
+    visit.activity.NoteRead(KeyOfItem(id), visit.now);
   }
+}
 
-  visit.items.clear();
-  visit.reply.slots.clear();
-  std::string& standings = *visit.record.mutable_decision()->mutable_standings();
-  standings.clear();
-  const std::span<const float> mean = candidates.Mean();
-  for (size_t slot = 0; slot < slate.size(); ++slot) {
-    const uint32_t row = visit.eligible.RowAt(slate[slot]);
-    const RosterTile& tile = *visit.module->roster.tiles[row / kTileRows];
-    visit.items.push_back(tile.items[row % kTileRows].get());
-    visit.reply.slots.push_back(
-        {tile.keys[row % kTileRows], Sigmoid(mean[slate[slot]]),
-         probabilities.empty() ? 1 : static_cast<float>(probabilities[slot])});
-    if (visit.has_activity) standings += static_cast<char>(candidates.StandingAt(row).ToByte());
-  }
-  PrefetchTeasers(visit.items);
-  if (request.dry_run()) return;
-  Record(visit);
+Candidates& Recommender::Score(Visit& visit) const {
+  const ModuleSettings& settings = visit.settings();
+  const v1::ModuleConfig& config = settings.config;
+  ScoredCandidates& scored = visit.candidates;
+  scored.Score(*visit.module, visit.eligible, visit.features, *visit.request, visit.now);
+  if (!RetrievesByActivity(settings)) LoadActivity(visit);
+  if (settings.uses_history && visit.has_activity) scored.Personalise(visit.activity);
+  if (!config.signals().empty())
+    scored.AddSignals(std::span(visit.findings).first(config.signals_size()));
 
-  const Position position = visit.reply.decision.position;
-  if (request.no_learning() || slate.empty() || position == kNowhere) return;
-  const double rate = ProbabilitiesPerSecond(*visit.config);
-  const double share = probabilities_.ShareAt(visit.now, rate);
-  if (random.Uniform() >= share) return;
-  probabilities_.Add({position, share, visit.module->policy, StoredCandidates::CopyOf(candidates),
-                      slate, seed, visit.now},
-                     rate);
+  const size_t reads = visit.has_activity ? visit.activity.read().size() : 0;
+  const bool is_spared = config.spare_new_readers() && reads < AdjustedCandidates::kRegularReads;
+  const bool is_corrected = config.popularity_correction() != v1::ModuleConfig::NO_CORRECTION;
+  if (!is_spared && !is_corrected) return scored;
+  visit.adjusted.Reset(scored);
+  if (is_corrected)
+    visit.adjusted.CorrectPopularity(config.popularity_correction(), scored.CommonMean());
+  if (is_spared) visit.adjusted.SpareNewReader(reads);
+  return visit.adjusted;
 }
 
 void Recommender::Record(Visit& visit) {
@@ -227,7 +270,16 @@ void Recommender::Respond(const Visit& visit, v1::RecommendResponse& response) c
     if (!fields.url().empty()) item.set_url(fields.url());
     if (!fields.payload().empty()) item.set_payload(fields.payload());
     item.set_ctr(visit.reply.slots[slot].ctr);
-    if (visit.request->explain()) item.set_probability(visit.reply.slots[slot].probability);
+    if (!visit.request->explain()) continue;
+    item.set_probability(visit.reply.slots[slot].probability);
+    item.mutable_explanation()->ParseFromString(visit.reply.explanations[slot]);
+  }
+  const v1::RecommendRequest& request = *visit.request;
+  if ((request.paged() || !request.page_token().empty()) &&
+      std::ssize(visit.items) == request.count()) {
+    std::vector<ItemKey> shown = visit.earlier_pages;
+    for (const Reply::Slot& slot : visit.reply.slots) shown.push_back(slot.item);
+    response.set_next_page_token(PageTokenOf(shown));
   }
 }
 

@@ -10,6 +10,21 @@
 
 namespace lede {
 
+struct Visit;
+
+// What the requests of one call share.
+struct RecommendCall {
+  static constexpr size_t kMaxReplyBytes = size_t{256} << 20;
+
+  const Snapshot& snapshot;
+  // The time, unless a client's clock gives one.
+  Micros now;
+  // No item may be shown twice.
+  bool is_distinct = false;
+  std::vector<ItemKey> shown;
+  size_t reply_bytes = 0;
+};
+
 // Answers requests from a snapshot, and queues their decisions for the learner. Thread-safe.
 class Recommender {
  public:
@@ -25,10 +40,8 @@ class Recommender {
         seed_(seed),
         probabilities_(!client_clock) {}
 
-  // `now` is the time unless a client's clock gives one. If there is a `page`, the items on it are
-  // left out, and those of this response are added.
-  absl::Status Recommend(const Snapshot& snapshot, const v1::RecommendRequest& request, Micros now,
-                         std::vector<ItemKey>* page, v1::RecommendResponse& response);
+  absl::Status Recommend(RecommendCall& call, const v1::RecommendRequest& request,
+                         v1::RecommendResponse& response);
 
   // Queues the probabilities that decisions so far are owed. One thread at a time.
   void JournalProbabilities() { probabilities_.Flush(learner_.decisions()); }
@@ -37,12 +50,13 @@ class Recommender {
   int64_t request_ids_dropped_early() const { return replies_.dropped_early(); }
 
  private:
-  struct Visit;
-
-  void SelectEligible(Visit& visit, const std::vector<ItemKey>* page) const;
-  absl::Status DecideOnce(Visit& visit);
-  void Score(Visit& visit) const;
-  void Decide(Visit& visit);
+  void LoadProfile(Visit& visit) const;
+  void LoadActivity(Visit& visit) const;
+  // Ready the visit's reply.
+  absl::Status DecideOnce(Visit& visit, RecommendCall& call);
+  absl::Status Decide(Visit& visit, RecommendCall& call);
+  void Retrieve(Visit& visit, Random* random, std::span<const Reply::Slot> wanted) const;
+  Candidates& Score(Visit& visit) const;
   void Record(Visit& visit);
   void Respond(const Visit& visit, v1::RecommendResponse& response) const;
 

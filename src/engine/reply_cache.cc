@@ -5,7 +5,11 @@ namespace {
 
 size_t BytesOf(const ReplyCache::Entry& entry) {
   constexpr size_t kIndexAndAllocatorBytes = 48;
-  return sizeof entry + entry.reply.slots.size() * sizeof(Reply::Slot) + kIndexAndAllocatorBytes;
+  size_t bytes =
+      sizeof entry + entry.reply.slots.size() * sizeof(Reply::Slot) + kIndexAndAllocatorBytes;
+  for (const std::string& explanation : entry.reply.explanations)
+    bytes += sizeof(std::string) + explanation.size();
+  return bytes;
 }
 
 }  // namespace

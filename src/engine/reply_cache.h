@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <mutex>
+#include <string>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -23,6 +24,10 @@ struct Reply {
 
   DecisionRef decision;
   std::vector<Slot> slots;
+  // About what the response takes.
+  size_t bytes = 0;
+  // If they were asked for, a serialized v1::Explanation for each slot.
+  std::vector<std::string> explanations;
 };
 
 // The replies to the last minute's requests that had a request_id. Past a bound on its memory, the

@@ -4,47 +4,89 @@
 
 namespace lede {
 
+namespace {
+
+// Copying a row costs about as much as scoring this many in place.
+constexpr size_t kCostOfGathering = 12;
+
+}  // namespace
+
 void ScoredCandidates::Score(const ModuleSnapshot& module, const Eligible& eligible,
-                             const stored::Context& context, const v1::RecommendRequest& request,
+                             const Features& features, const v1::RecommendRequest& request,
                              Micros now) {
   module_ = &module;
   eligible_ = &eligible;
   request_ = &request;
   now_ = now;
+  is_personalised_ = false;
+  is_gathered_ = kCostOfGathering * size() < module.roster.row_count();
   // Columns that do not depend on the reader usually suit the next request too.
-  const bool is_same = module.serial == serial_ && std::ranges::equal(eligible.masks(), masks_);
+  const bool is_same =
+      !is_gathered_ && module.serial == serial_ && std::ranges::equal(eligible.masks(), masks_);
   for (Column& column : std::span(columns_).first(is_same ? kBaseVariance : kColumnCount))
     column.is_ready = false;
-  serial_ = module.serial;
-  masks_.assign(eligible.masks().begin(), eligible.masks().end());
+  serial_ = is_gathered_ ? 0 : module.serial;
+  if (is_gathered_) {
+    GatherRows();
+  } else if (!is_same) {
+    masks_.assign(eligible.masks().begin(), eligible.masks().end());
+  }
 
   const FeatureSpace& space = module.model.feature_space;
-  space.Encode(context, features_);
   prospects = module.model.prospects;
   prospects.slots = request.count();
-  tile_features_.Set(features_, space);
-  prospects.feature_count =
-      std::min(features_.last, space.StartOf(kProductBlock)) - features_.first;
+  tile_features_.Set(features, space);
+  prospects.feature_count = std::min(features.last, space.StartOf(kProductBlock)) - features.first;
   float* mean = Room(kMean);
   float* variance = Room(kVariance);
-  for (size_t i = 0; i < eligible.masks().size(); ++i) {
-    if (eligible.masks()[i] == 0) continue;
-    const WeightTile& tile = *module.weights[i];
+  for (size_t i = 0; i < masks_.size(); ++i) {
+    if (masks_[i] == 0) continue;
+    const WeightTile& tile = WeightsOf(i);
     tile.Means(tile_features_, mean + i * kTileRows);
     tile.Variances(tile_features_, variance + i * kTileRows);
   }
 }
 
+void ScoredCandidates::GatherRows() {
+  masks_.assign((size() + kTileRows - 1) / kTileRows, ~RowMask{0});
+  if (size() % kTileRows != 0) masks_.back() >>= kTileRows - size() % kTileRows;
+  if (gathered_.size() < masks_.size()) gathered_.resize(masks_.size());
+  size_t place = 0;
+  for (const uint32_t tile : eligible_->tiles()) {
+    for (RowMask rows = eligible_->masks()[tile]; rows != 0; rows &= rows - 1, ++place) {
+      Gathered& into = gathered_[place / kTileRows];
+      into.weights.CopyRow(*module_->weights[tile], std::countr_zero(rows), place % kTileRows);
+      into.rows[place % kTileRows] = tile * kTileRows + std::countr_zero(rows);
+    }
+  }
+}
+
+void ScoredCandidates::AddByLabels(TileColumn<uint32_t> RosterTile::*labels,
+                                   std::span<const LabelBonus> bonuses, float* values) const {
+  const auto& tiles = module_->roster.tiles;
+  for (size_t i = 0; !bonuses.empty() && i < masks_.size(); ++i) {
+    if (masks_[i] == 0) continue;
+    thread_local TileColumn<uint32_t> copies;
+    for (int place = 0; is_gathered_ && place < std::countr_one(masks_[i]); ++place) {
+      const uint32_t row = gathered_[i].rows[place];
+      copies.rows[place] = ((*tiles[row / kTileRows]).*labels).rows[row % kTileRows];
+    }
+    AddByLabel(is_gathered_ ? copies : (*tiles[i]).*labels, bonuses.data(), bonuses.size(),
+               values + i * kTileRows);
+  }
+}
+
 void ScoredCandidates::Personalise(const Activity& activity) {
   const Effects& effects = module_->model.effects;
-  const Roster& roster = module_->roster;
   float* mean = Room(kMean);
-  standings_.assign(roster.tiles.size() * kTileRows, 0);
+  is_personalised_ = true;
+  standings_.assign(place_count(), 0);
   const auto add = [&](auto item, Standing standing, uint8_t level) {
-    const auto row = roster.rows->find(item);
-    if (row == roster.rows->end()) return;
-    standings_[row->second] |= standing.ToByte();
-    mean[row->second] += effects[level];
+    const uint32_t* row = module_->roster.rows.Find(item);
+    const uint32_t place = row ? PlaceOf(*row) : kNoRow;
+    if (place == kNoRow) return;
+    standings_[place] |= standing.ToByte();
+    mean[place] += effects[level];
   };
   activity.VisitShown(Activity::kShownItems, [&](ShortKey item, int shown) {
     add(item, {.shown = shown}, LevelOf(kShown, shown));
@@ -58,42 +100,79 @@ void ScoredCandidates::Personalise(const Activity& activity) {
     tastes_[theme] = static_cast<int16_t>(taste);
     bonuses[count++] = {theme, effects[TasteLevel(taste)]};
   });
-  for (size_t i = 0; count > 0 && i < roster.tiles.size(); ++i) {
-    if (eligible_->masks()[i] == 0) continue;
-    AddByLabel(roster.tiles[i]->themes, bonuses.data(), count, mean + i * kTileRows);
+  AddByLabels(&RosterTile::themes, {bonuses.data(), count}, mean);
+}
+
+void ScoredCandidates::AddSignals(std::span<const Findings> findings) {
+  if (amounts_.size() < findings.size()) amounts_.resize(findings.size());
+  const std::span<const uint32_t> rows = *module_->index.rows;
+  for (size_t i = 0; i < findings.size(); ++i) {
+    amounts_[i].clear();
+    if (findings[i].empty()) continue;
+    amounts_[i].resize(place_count());
+    float* amounts = amounts_[i].data();
+    findings[i].Visit([&](std::span<const Link> links, float scale, ItemNumber /*seed*/) {
+      for (const Link& link : links) {
+        const uint32_t place = link.item < rows.size() ? PlaceOf(rows[link.item]) : kNoRow;
+        if (place != kNoRow) amounts[place] += scale * link.weight;
+      }
+    });
+    AddByLabels(&RosterTile::categories, findings[i].by_category, amounts);
+    const v1::Signal signal = module_->settings->config.signals(static_cast<int>(i));
+    AddDoublings(amounts, module_->model.signal_weights[signal], place_count(), Room(kMean));
   }
 }
 
 Standing ScoredCandidates::StandingAt(uint32_t row) const {
-  Standing standing = Standing::FromByte(standings_[row]);
+  Standing standing = Standing::FromByte(standings_[PlaceOf(row)]);
   standing.taste = tastes_[module_->roster.tiles[row / kTileRows]->themes.rows[row % kTileRows]];
   return standing;
 }
 
+float ScoredCandidates::SignalAt(size_t signal, uint32_t row) const {
+  return amounts_[signal].empty() ? 0 : Doublings(amounts_[signal][PlaceOf(row)]);
+}
+
 float* ScoredCandidates::Room(Name name) {
   std::vector<float>& values = columns_[name].values;
-  const size_t rows = eligible_->masks().size() * kTileRows;
-  if (values.size() < rows) values.resize(rows);
+  if (values.size() < place_count()) values.resize(place_count());
   return values.data();
 }
 
 template <typename RowsOf>
 std::span<const float> ScoredCandidates::Gather(Name name, const RowsOf& rows_of) {
   if (!std::exchange(columns_[name].is_ready, true)) {
-    sources_.resize(eligible_->masks().size());
+    sources_.resize(masks_.size());
     for (size_t tile = 0; tile < sources_.size(); ++tile) sources_[tile] = rows_of(tile);
-    KeepRows(sources_.data(), eligible_->masks().data(), sources_.size(), Room(name));
+    KeepRows(sources_.data(), masks_.data(), sources_.size(), Room(name));
   }
   return {columns_[name].values.data(), size()};
 }
 
 std::span<const float> ScoredCandidates::Gather(Name name, TileColumn<float> WeightTile::*column) {
-  return Gather(name, [&](size_t tile) { return ((*module_->weights[tile]).*column).rows; });
+  return Gather(name, [&](size_t tile) { return (WeightsOf(tile).*column).rows; });
 }
 
 std::span<const float> ScoredCandidates::CloseGaps(Name name) {
-  columns_[name].is_ready |= eligible_->has_no_gaps();
+  columns_[name].is_ready |= is_gathered_ || eligible_->has_no_gaps();
   return Gather(name, [&](size_t tile) { return &columns_[name].values[tile * kTileRows]; });
+}
+
+std::span<const float> ScoredCandidates::BaseMean() {
+  return Gather(kBaseMean, &WeightTile::base_mean);
+}
+
+std::vector<float> ScoredCandidates::CommonMean() {
+  std::vector<float> means(BaseMean().begin(), BaseMean().end());
+  const v1::ModuleConfig& config = module_->settings->config;
+  for (int i = 0; i < config.signals_size(); ++i) {
+    if (config.signals(i) != v1::TRENDING && config.signals(i) != v1::POPULAR) continue;
+    for (size_t candidate = 0; candidate < means.size(); ++candidate) {
+      means[candidate] += module_->model.signal_weights[config.signals(i)] *
+                          SignalAt(i, eligible_->RowAt(candidate));
+    }
+  }
+  return means;
 }
 
 std::span<const float> ScoredCandidates::Mean() { return CloseGaps(kMean); }
@@ -124,9 +203,8 @@ std::span<const float> ScoredCandidates::CallerOrder() {
   }
   // Backwards, so that an id given twice keeps its first place.
   for (int place = ids.size() - 1; place >= 0; --place) {
-    if (const auto candidate = eligible_->CandidateOf(KeyOfItem(ids[place]))) {
-      order[*candidate] = static_cast<float>(place);
-    }
+    const uint32_t candidate = eligible_->CandidateOf(KeyOfItem(ids[place]));
+    if (candidate != kNoRow) order[candidate] = static_cast<float>(place);
   }
   return order;
 }

@@ -16,5 +16,7 @@ absl::Status Write(const v1::UpsertUsersRequest& request, v1::UpsertUsersRespons
                    const State& state, Turn& turn);
 absl::Status Write(const v1::DeleteUsersRequest& request, v1::DeleteUsersResponse& response,
                    const State& state, Turn& turn);
+absl::Status Write(const v1::MergeUsersRequest& request, v1::MergeUsersResponse& response,
+                   const State& state, Turn& turn);
 
 }  // namespace lede

@@ -156,6 +156,14 @@ absl::Status FieldSetter::PutText(absl::string_view text, Message& row) const {
     bool flag = false;
     if (!absl::SimpleAtob(text, &flag)) return Invalid(Quote(text), " is not true or false");
     reflection.SetBool(&row, field_, flag);
+  } else if (const auto* choices = field_->enum_type()) {
+    const auto* choice = choices->FindValueByName(absl::AsciiStrToUpper(text));
+    if (!choice) {
+      std::vector<std::string> names;
+      for (int i = 1; i < choices->value_count(); ++i) names.push_back(choices->value(i)->name());
+      return Invalid(Quote(text), " is not one of ", absl::StrJoin(names, ", "));
+    }
+    reflection.SetEnum(&row, field_, choice);
   } else if (field_->cpp_type() != FieldDescriptor::CPPTYPE_STRING) {
     return Invalid("this field cannot be read from text; use JSON Lines");
   } else if (field_->is_repeated()) {

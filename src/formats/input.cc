@@ -8,6 +8,7 @@
 #include <cerrno>
 
 #include "absl/strings/match.h"
+#include "absl/strings/strip.h"
 #include "base/status.h"
 
 namespace lede {
@@ -31,7 +32,16 @@ absl::StatusOr<std::unique_ptr<Input>> Input::Open(const std::string& path) {
   return input;
 }
 
-Input::~Input() { close(descriptor_); }
+std::unique_ptr<Input> Input::OfBytes(absl::string_view bytes) {
+  std::unique_ptr<Input> input(new Input(-1));
+  input->buffer_ = std::string(absl::StripPrefix(bytes, kByteOrderMark));
+  input->ended_ = true;
+  return input;
+}
+
+Input::~Input() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
 
 absl::Status Input::Fill(size_t bytes) {
   while (!ended_ && Unread().size() < bytes) {

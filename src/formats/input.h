@@ -22,6 +22,7 @@ class Input {
 
   // "-" is standard input.
   static absl::StatusOr<std::unique_ptr<Input>> Open(const std::string& path);
+  static std::unique_ptr<Input> OfBytes(absl::string_view bytes);
 
   Input(const Input&) = delete;
   Input& operator=(const Input&) = delete;

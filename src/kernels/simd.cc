@@ -160,19 +160,31 @@ void AddDeviations(const float* mean, const float* variance, Noise noise, float 
   });
 }
 
+// 2^23 times the base-2 logarithm, for which a float's bits are close enough.
+template <typename Tag>
+HWY_INLINE auto ScaledLog(Tag tag, hn::Vec<Tag> value) {
+  const hn::RebindToSigned<Tag> integers;
+  return hn::ConvertTo(
+      tag, hn::Sub(hn::BitCast(integers, value), hn::BitCast(integers, hn::Set(tag, 1))));
+}
+
+void AddDoublings(const float* amounts, float weight, size_t size, float* values) {
+  ForEachVector(size, [=](auto tag, size_t i) HWY_ATTR {
+    const auto log = ScaledLog(tag, hn::Add(hn::LoadU(tag, amounts + i), hn::Set(tag, 1)));
+    hn::StoreU(hn::MulAdd(log, hn::Set(tag, weight / (1 << 23)), hn::LoadU(tag, values + i)), tag,
+               values + i);
+  });
+}
+
 void AddOptimism(const Outlook& outlook, Noise noise, const Optimism& optimism, size_t size,
                  float* scores) {
   CoverWithVectors(size, [=](auto tag, size_t i) HWY_ATTR {
-    const hn::RebindToSigned<decltype(tag)> integers;
     const auto one = hn::Set(tag, 1);
     const auto base_variance = hn::LoadU(tag, outlook.base_variance + i);
     const auto life = hn::LoadU(tag, outlook.life_left + i);
     const auto growth = hn::MulAdd(hn::Mul(hn::LoadU(tag, outlook.seconds_left + i), base_variance),
                                    hn::Set(tag, optimism.information_per_second), one);
-    // A float's bits are close enough to its logarithm.
-    const auto gain = hn::Mul(
-        hn::ConvertTo(tag, hn::Sub(hn::BitCast(integers, growth), hn::BitCast(integers, one))),
-        hn::Set(tag, 0.693147F / (1 << 23)));
+    const auto gain = hn::Mul(ScaledLog(tag, growth), hn::Set(tag, 0.693147F / (1 << 23)));
     const auto deviations =
         hn::MulAdd(Root(tag, gain), hn::Set(tag, optimism.on_deviation),
                    hn::Mul(LoadNoise(tag, noise, i), hn::Set(tag, optimism.on_noise)));
@@ -245,6 +257,7 @@ HWY_EXPORT(KeepRows);
 HWY_EXPORT(MultiplyMatrix);
 HWY_EXPORT(AddOuterProduct);
 HWY_EXPORT(AddDeviations);
+HWY_EXPORT(AddDoublings);
 HWY_EXPORT(AddOptimism);
 HWY_EXPORT(Shortlist);
 
@@ -279,6 +292,10 @@ void AddDeviations(const float* mean, const float* variance, Noise noise, float 
 void AddOptimism(const Outlook& outlook, Noise noise, const Optimism& optimism, size_t size,
                  float* scores) {
   HWY_DYNAMIC_DISPATCH(AddOptimism)(outlook, noise, optimism, size, scores);
+}
+
+void AddDoublings(const float* amounts, float weight, size_t size, float* values) {
+  HWY_DYNAMIC_DISPATCH(AddDoublings)(amounts, weight, size, values);
 }
 
 size_t Shortlist(const float* scores, size_t size, size_t count, uint32_t* indexes) {

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 // The loops over all candidates. Each runs at the best SIMD level that the CPU has.
 namespace lede {
@@ -27,6 +29,19 @@ inline uint32_t PackPair(float first, float second) {
   return ((high - low + 0x8000) & 0xffff0000) | low;
 }
 
+inline std::array<float, 2> UnpackPair(uint32_t pair) {
+  return {std::bit_cast<float>(pair), std::bit_cast<float>(pair << 16)};
+}
+
+// Writes one row of `pairs`, which it makes as wide as `weights` need.
+inline void PackRow(std::span<const float> weights, size_t row,
+                    std::vector<TileColumn<uint32_t>>& pairs) {
+  pairs.resize((weights.size() + 1) / 2);
+  for (size_t i = 0; i < weights.size(); i += 2) {
+    pairs[i / 2].rows[row] = PackPair(weights[i], i + 1 < weights.size() ? weights[i + 1] : 0);
+  }
+}
+
 // For each row: sum = base + the dot product of its packed weights with `features`, of which there
 // are two for each pair. `sums` takes kTileRows floats.
 void DotTile(const TileColumn<float>& base, std::span<const TileColumn<uint32_t>> pairs,
@@ -39,6 +54,14 @@ struct LabelBonus {
 };
 void AddByLabel(const TileColumn<uint32_t>& labels, const LabelBonus* bonuses, size_t count,
                 float* values);
+
+// log2(1 + amount), to within 0.09, for an amount from 0 up.
+inline float Doublings(float amount) {
+  return static_cast<float>(std::bit_cast<int>(1 + amount) - std::bit_cast<int>(1.0F)) / (1 << 23);
+}
+
+// value += weight * Doublings(amount)
+void AddDoublings(const float* amounts, float weight, size_t size, float* values);
 
 // Writes, one after another, the rows of each tile that its mask selects. `kept` has room for all
 // the rows, and may be where they are.

@@ -17,6 +17,8 @@ constexpr auto kTable = Store::Table::kCheckpoint;
 enum Row : char {
   kIdentityRow = 'a',
   kProgressRow = 'b',
+  kCountsRow = 'c',
+  kNodeRow = 'g',
   kItemRow = 'i',
   kModuleRow = 'm',
   kLedgerRow = 'n',
@@ -74,6 +76,12 @@ absl::Status Checkpointer::LoadRow(absl::string_view key, absl::string_view valu
                                    stored::Progress& progress) {
   if (key[0] == kProgressRow) {
     LEDE_ASSIGN_OR_RETURN(progress, Parse<stored::Progress>(value));
+  } else if (key[0] == kCountsRow) {
+    LEDE_ASSIGN_OR_RETURN(const auto counts, Parse<stored::Counts>(value));
+    state_.librarian_.counts()[key[1]].Restore(counts);
+  } else if (key[0] == kNodeRow) {
+    LEDE_ASSIGN_OR_RETURN(const auto node, Parse<stored::Node>(value));
+    state_.librarian_.graphs()[key[1]].Restore(FromBigEndian(key.substr(2)), node);
   } else if (key[0] == kItemRow) {
     LEDE_ASSIGN_OR_RETURN(auto item, Parse<stored::Item>(value));
     state_.items_.Restore(std::move(item));
@@ -113,7 +121,22 @@ void Checkpointer::Begin(Journal& journal) {
     });
     capture_.Put(kTable, KeyOf(kModuleRow, name), saved.SerializeAsString());
   }
+  CaptureLibrary();
   unsaved_readers_ = state_.readers_.TakeUnsaved();
+}
+
+void Checkpointer::CaptureLibrary() {
+  for (char name = 0; name < kCountCount; ++name) {
+    stored::Counts counts;
+    state_.librarian_.counts()[name].Save(counts);
+    capture_.Put(kTable, KeyOf(kCountsRow) + name, counts.SerializeAsString());
+  }
+  for (char name = 0; name < kGraphCount; ++name) {
+    state_.librarian_.graphs()[name].Save([&](uint32_t node, std::optional<std::string> bytes) {
+      capture_.changes.push_back(
+          {kTable, KeyOf(kNodeRow) + name + ToBigEndian(node), std::move(bytes)});
+    });
+  }
 }
 
 absl::Status Checkpointer::Step(size_t readers) {

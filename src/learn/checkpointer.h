@@ -16,9 +16,9 @@ absl::StatusOr<std::string> OpenIdentity(Store& store, std::optional<uint64_t> s
 
 // Saves what has changed in the state, a slice at a time, and loads it back.
 //
-// Items and models are captured at one point in the journal. Readers, which are too many for that,
-// are written over the following steps. The capture is written last, in one batch, and only that
-// moves the point that recovery replays from.
+// Items, models and the library are captured at one point in the journal. Readers, which are too
+// many for that, are written over the following steps. The capture is written last, in one batch,
+// and only that moves the point that recovery replays from.
 class Checkpointer {
  public:
   Checkpointer(Store& store, State& state) : store_(store), state_(state) {}
@@ -34,6 +34,7 @@ class Checkpointer {
   absl::Status Step(size_t readers);
 
  private:
+  void CaptureLibrary();
   absl::Status LoadRow(absl::string_view key, absl::string_view value, stored::Progress& progress);
 
   Store& store_;

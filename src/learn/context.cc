@@ -41,13 +41,10 @@ void AddSegments(const Strings& levels, const Attributes* over, const Attributes
 
 }  // namespace
 
-void BuildContext(const VisitFacts& facts, const ReaderTable& readers, const ModuleSettings& module,
-                  int factor_count, stored::Context& context) {
+void BuildContext(const VisitFacts& facts, const stored::Reader& profile,
+                  const ModuleSettings& module, int factor_count, stored::Context& context) {
   const Strings& segments = module.config.model().segments();
   context.Clear();
-  if (!module.uses_factors && !module.uses_named_features && segments.empty()) return;
-  thread_local stored::Reader profile;
-  readers.GetProfile(facts.reader, profile);
   if (module.uses_factors) {
     const bool overrides = facts.factors && !facts.factors->empty();
     const auto& factors = overrides ? *facts.factors : profile.factors();

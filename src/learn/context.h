@@ -1,14 +1,12 @@
 #pragma once
 
 #include "base/checks.h"
-#include "catalog/reader_table.h"
 #include "learn/settings.h"
 
 namespace lede {
 
 // What a call says of its reader. Null stands for nothing.
 struct VisitFacts {
-  ReaderId reader;
   const google::protobuf::RepeatedField<float>* factors = nullptr;
   const Attributes* attributes = nullptr;
   const google::protobuf::Map<std::string, double>* features = nullptr;
@@ -16,7 +14,7 @@ struct VisitFacts {
 
 // Fills `context` with those facts, laid over the user's profile, that the module's model uses.
 // Stored factors of another width than `factor_count` are passed over. Thread-safe.
-void BuildContext(const VisitFacts& facts, const ReaderTable& readers, const ModuleSettings& module,
-                  int factor_count, stored::Context& context);
+void BuildContext(const VisitFacts& facts, const stored::Reader& profile,
+                  const ModuleSettings& module, int factor_count, stored::Context& context);
 
 }  // namespace lede

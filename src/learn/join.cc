@@ -149,11 +149,13 @@ Join::Result Join::AdmitOnDecision(const v1::Event& event, stored::Event accepte
   const bool is_impression = event.type() == kImpression;
   const bool is_click = event.type() == kClick;
   const bool can_repeat = !is_impression && !is_click && event.type() != kDwell;
-  uint64_t scope = decision.cacheable() ? StableHash(event.page_view_id()) : 0;
-  if (can_repeat && !event.event_id().empty()) scope = StableHash(event.event_id(), scope + 1);
-  LEDE_ASSIGN_OR_RETURN(
-      MarkBook::Entry * marks,
-      marks_.OfDecision(ToBigEndian(reference->position) + (scope ? ToBigEndian(scope) : "")));
+  const auto marks_of = [&](uint64_t scope) {
+    return marks_.OfDecision(ToBigEndian(reference->position) + (scope ? ToBigEndian(scope) : ""));
+  };
+  const uint64_t showing = decision.cacheable() ? StableHash(event.page_view_id()) : 0;
+  const uint64_t scope =
+      can_repeat && !event.event_id().empty() ? StableHash(event.event_id(), showing + 1) : showing;
+  LEDE_ASSIGN_OR_RETURN(MarkBook::Entry * marks, marks_of(scope));
   if (scope == 0 && !event.page_view_id().empty() &&
       !marks->NotePageView(StableHash(event.page_view_id()))) {
     NoteReuse(decision);
@@ -162,7 +164,8 @@ Join::Result Join::AdmitOnDecision(const v1::Event& event, stored::Event accepte
     return Outcome(EventResult::DUPLICATE, "this module counts impressions as it serves them");
   }
   if (!IsNews(*marks, accepted)) return Outcome(EventResult::DUPLICATE, "already counted");
-  const Micros window = state_.FindModule(decision.module())->settings().click_window;
+  const ModuleSettings& module = state_.FindModule(decision.module())->settings();
+  const Micros window = module.click_window;
   if (accepted.time() - decision_.time() > window) {
     return Outcome(EventResult::LATE, absl::StrCat("it came over ", ToSeconds(window),
                                                    " s after its decision: see click_window"));
@@ -173,13 +176,22 @@ Join::Result Join::AdmitOnDecision(const v1::Event& event, stored::Event accepte
     accepted.set_user_id(names_reader ? decision.user_id() : event.user_id());
     accepted.set_session_id(names_reader ? decision.session_id() : event.session_id());
   }
-  if (is_impression || is_click) NoteShowing(*marks, accepted);
+  const bool is_target = event.type() == module.config.target_event();
+  if (is_impression || is_click || is_target) {
+    LEDE_ASSIGN_OR_RETURN(MarkBook::Entry * of_showing, marks_of(showing));
+    NoteShowing(*of_showing, accepted);
+    // A showing succeeds once, however many comments it leads to. A click is marked as itself.
+    const uint64_t success = StableHash("", CodeOf(accepted));
+    accepted.set_is_target(is_target && (is_click || !of_showing->Find(success)));
+    if (is_target && !is_click) of_showing->Set(success, 0);
+  }
+  trails_.Lay(accepted, group_->number());
   if (!is_impression || accepted.no_learning()) Mark(*marks, accepted, event);
   if (!is_impression) *EventsOfDecision().add_events() = std::move(accepted);
   return Outcome(EventResult::ACCEPTED);
 }
 
-// Gives an impression or a click the time and standing of its showing, and counts that showing if
+// Gives an event the time, standing and signals of its showing, and counts that showing if
 // it was awaited and this is the first word of it.
 void Join::NoteShowing(MarkBook::Entry& marks, stored::Event& event) {
   const stored::Decision& decision = decision_.decision();
@@ -187,6 +199,10 @@ void Join::NoteShowing(MarkBook::Entry& marks, stored::Event& event) {
   if (event.slot() < decision.standings().size()) {
     event.set_standing(static_cast<uint8_t>(decision.standings()[event.slot()]));
   }
+  event.set_signal_mask(decision.signal_mask());
+  const PackedSignals signals =
+      PackedSignals{decision.signal_mask(), decision.signals()}.OfSlot(event.slot());
+  if (signals.mask != 0) event.set_signals(std::string(signals.bytes));
   if (!decision.awaits_impressions()) return;
   stored::Event impression = event;
   impression.set_type(std::string(kImpression));
@@ -227,11 +243,13 @@ Join::Result Join::AdmitOnItsOwn(const v1::Event& event, stored::Event accepted)
     accepted.set_session_id(event.session_id());
     events.set_module(event.module());
     if (module) {
-      BuildContext(
-          {.reader = {event.user_id(), event.session_id()}, .attributes = &event.attributes()},
-          state_.readers(), module->settings(), state_.config().factor_count(),
-          *events.mutable_context());
+      accepted.set_is_target(event.type() == module->settings().config.target_event() &&
+                             !accepted.raises_earlier());
+      state_.readers().GetProfile({event.user_id(), event.session_id()}, profile_);
+      BuildContext({.attributes = &event.attributes()}, profile_, module->settings(),
+                   state_.config().factor_count(), *events.mutable_context());
     }
+    trails_.Lay(accepted, group_->number());
   }
   *events.add_events() = std::move(accepted);
   return Outcome(EventResult::ACCEPTED);
@@ -268,7 +286,6 @@ stored::Events& Join::EventsOfDecision() {
     stored::Events& events = *record_.mutable_events();
     events.set_module(decision_.decision().module());
     events.set_decision(decision_position_);
-
     *events.mutable_context() = decision_.decision().context();
   }
   return *record_.mutable_events();

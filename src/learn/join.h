@@ -6,6 +6,7 @@
 #include "journal/journal.h"
 #include "learn/mark_book.h"
 #include "learn/state.h"
+#include "learn/trails.h"
 #include "lede/v1/recommender.pb.h"
 
 namespace lede {
@@ -22,7 +23,7 @@ class Join {
   };
 
   Join(const State& state, Journal& journal, MarkBook& marks, const DecisionIds& ids)
-      : state_(state), journal_(journal), marks_(marks), ids_(ids) {}
+      : state_(state), journal_(journal), marks_(marks), ids_(ids), trails_(state) {}
 
   struct Times {
     Micros now;
@@ -55,6 +56,7 @@ class Join {
   Journal& journal_;
   MarkBook& marks_;
   const DecisionIds& ids_;
+  Trails trails_;
   Counters counters_;
 
   Group* group_ = nullptr;
@@ -63,6 +65,7 @@ class Join {
   Position decision_position_ = kNowhere;
   stored::Record decision_;
   stored::Record record_;
+  stored::Reader profile_;
 };
 
 }  // namespace lede

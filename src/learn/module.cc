@@ -14,36 +14,59 @@ Module::Module(const stored::Module& saved)
 }
 
 void Module::Serve(const v1::ModuleConfig& config, std::shared_ptr<const Policy> policy,
-                   const ItemTable& items, Micros now) {
+                   const ItemTable& items, const Library& library, bool is_reshelved, Micros now) {
+  const Needs old_needs = settings_->needs;
   settings_ = std::make_shared<ModuleSettings>(config);
   policy_ = std::move(policy);
   model_->Configure(settings_->model);
-  if (is_served_ && roster_.rules() == settings_->roster) return;
+  if (is_served_ && roster_.rules() == settings_->roster) {
+    if (is_reshelved || settings_->needs != old_needs) Reindex(library);
+    return;
+  }
   StopServing();
   is_served_ = true;
   roster_ = RosterEditor(settings_->roster);
+  Reindex(library);
   items.VisitAfter("", [&](const ItemPtr& item) {
-    UpdateItem(item, now);
+    UpdateItem(item, library, now);
     return true;
   });
 }
 
 void Module::StopServing() {
-  for (const auto& [item, row] : roster_.rows()) model_->Retire(item);
+  roster_.rows().Visit([&](ItemKey item, uint32_t /*row*/) { model_->Retire(item); });
   is_served_ = false;
   roster_ = RosterEditor();
-  weights_.clear();
+  indexer_.Reset(0, 0);
+  beliefs_.Clear();
 }
 
-void Module::UpdateItem(const ItemPtr& item, Micros now) {
+void Module::UpdateItem(const ItemPtr& item, const Library& library, Micros now) {
   if (!is_served_) return;
-  const bool was_listed = rows().contains(item->key);
-  if (roster_.Update(item, now)) {
+  if (const uint32_t row = roster_.Update(item, now); row != kNoRow) {
     model_->SetLive(*item, now);
-  } else if (was_listed) {
-    model_->Retire(item->key);
+    indexer_.Set(row, item->number(), library);
+  } else {
+    Retire(item->key);
   }
   Pace();
+}
+
+void Module::Retire(ItemKey item) {
+  const uint32_t row = roster_.Remove(item);
+  if (row == kNoRow) return;
+  model_->Retire(item);
+  indexer_.Remove(row);
+  beliefs_.Remove(row);
+}
+
+void Module::Reindex(const Library& library) {
+  indexer_.Reset(settings_->needs, library.embedding_width);
+  for (uint32_t row = 0; row < roster_.row_count(); ++row) {
+    if (const ItemPtr& item = roster_.TileOf(row).items[row % kTileRows])
+      indexer_.Set(row, item->number(), library);
+    Pace();
+  }
 }
 
 void Module::Learn(const stored::Decision& decision, Micros time, Micros now,
@@ -54,11 +77,13 @@ void Module::Learn(const stored::Decision& decision, Micros time, Micros now,
 
   model_->BeginVisit(decision.context(), now, /*is_new=*/true);
   std::array<ClickModel::Expectation, kMaxSlots> expected;
+  const PackedSignals signals{decision.signal_mask(), decision.signals()};
   const std::string& standings = decision.standings();
   for (int slot = 0; slot < decision.items_size(); ++slot) {
     const Standing standing = Standing::FromByte(standings.empty() ? 0 : standings[slot]);
     expected[slot] =
-        model_->AddImpression({decision.items(slot), static_cast<size_t>(slot), standing, time});
+        model_->AddImpression({decision.items(slot), static_cast<size_t>(slot), standing, time,
+                               /*is_chosen=*/true, signals.OfSlot(slot)});
   }
   impressions_ += decision.items_size();
   readers.ChangeActivity(reader, now, [&](Activity& activity) {
@@ -76,8 +101,12 @@ void Module::Learn(const stored::Events& events, Micros now, ReaderTable& reader
   const bool is_chosen = events.decision() != 0;
   for (const stored::Event& event : events.events()) {
     if (event.no_learning()) continue;
-    const Placement placement{event.item(), event.slot(), Standing::FromByte(event.standing()),
-                              is_chosen ? event.shown_time() : event.time(), is_chosen};
+    const Placement placement{event.item(),
+                              event.slot(),
+                              Standing::FromByte(event.standing()),
+                              is_chosen ? event.shown_time() : event.time(),
+                              is_chosen,
+                              {event.signal_mask(), event.signals()}};
     if (is_impression(event)) {
       const ClickModel::Expectation expected = model_->AddImpression(placement);
       ++impressions_;
@@ -85,8 +114,11 @@ void Module::Learn(const stored::Events& events, Micros now, ReaderTable& reader
       readers.ChangeActivity({event.user_id(), event.session_id()}, now, [&](Activity& activity) {
         activity.NoteShown(event.item(), expected.theme, expected.chance);
       });
-    } else if (event.type() == kClick) {
-      model_->AddClick(placement, event.time(), !event.timed_on_arrival());
+      continue;
+    }
+    if (event.is_target()) model_->AddClick(placement, event.time(), !event.timed_on_arrival());
+    if (event.type() == kClick) {
+      model_->CountClick(event.item());
       ++clicks_;
     } else {
       model_->AddToTotal(event.item(), event.type(), event.raises_earlier() ? 0 : 1, event.value());
@@ -95,55 +127,28 @@ void Module::Learn(const stored::Events& events, Micros now, ReaderTable& reader
 }
 
 void Module::Tick(Micros now, bool thorough) {
-  for (const ItemKey item : roster_.RetireExpired(now)) model_->Retire(item);
+  for (const ItemKey item : roster_.Expired(now)) Retire(item);
   model_->Tick(now, thorough);
+  is_thorough_ = thorough;
+}
+
+bool Module::IsUpToDate() const {
+  return model_->IsUpToDate() &&
+         !(is_served_ && (beliefs_.is_catching_up() || indexer_.is_building()));
 }
 
 std::shared_ptr<const ModuleSnapshot> Module::Share(Micros now) {
   static std::atomic<uint64_t> last_serial = 0;
-  auto snapshot = std::make_shared<ModuleSnapshot>(ModuleSnapshot{settings_,
-                                                                  policy_,
-                                                                  roster_.Share(),
-                                                                  model_->Summarise(),
-                                                                  {},
-                                                                  impressions_,
-                                                                  clicks_,
-                                                                  ++last_serial});
-  UpdateWeights(snapshot->roster.tiles.size(), snapshot->model.feature_space, now);
-  snapshot->weights.reserve(weights_.size());
-  for (auto& tile : weights_) snapshot->weights.push_back(tile.Share());
+  auto snapshot = std::make_shared<ModuleSnapshot>(ModuleSnapshot{.settings = settings_,
+                                                                  .policy = policy_,
+                                                                  .roster = roster_.Share(),
+                                                                  .model = model_->Summarise(),
+                                                                  .impressions = impressions_,
+                                                                  .clicks = clicks_,
+                                                                  .serial = ++last_serial});
+  beliefs_.Share(*model_, now, is_thorough_, *snapshot);
+  snapshot->index = indexer_.Share(snapshot->roster, is_thorough_);
   return snapshot;
-}
-
-void Module::UpdateWeights(size_t tiles, const FeatureSpace& space, Micros now) {
-  weights_.resize(tiles);
-  const ClickModel::Changes changes = model_->TakeChanges();
-  const Micros period = 10 * kSecond + static_cast<Micros>(rows().size()) * kMillisecond;
-  if (changes.all || std::abs(now - refresh_time_) >= period) {
-    refresh_time_ = now;
-    for (uint32_t row = 0; row < tiles * kTileRows; ++row) {
-      if (roster_.TileOf(row).items[row % kTileRows]) UpdateRow(row, space, now);
-    }
-    return;
-  }
-  for (const ItemKey item : changes.items) {
-    if (const auto row = rows().find(item); row != rows().end()) UpdateRow(row->second, space, now);
-  }
-}
-
-void Module::UpdateRow(uint32_t row, const FeatureSpace& space, Micros now) {
-  const RosterTile& listed = roster_.TileOf(row);
-  WeightTile& tile = weights_[row / kTileRows].Edit();
-  row %= kTileRows;
-  tile.Set(row, model_->BeliefAbout(listed.keys[row], now), space);
-  const Micros birth = listed.births[row];
-  const Micros age = birth == 0 ? 0 : std::max<Micros>(now - birth, 0);
-  const Micros left = listed.live_until[row] == kForever || now == 0
-                          ? std::max(age, kDay)
-                          : std::max<Micros>(listed.live_until[row] - std::max(now, birth), 1);
-  tile.seconds_left.rows[row] = static_cast<float>(ToSeconds(left));
-  tile.life_left.rows[row] = static_cast<float>(ToSeconds(left) / ToSeconds(left + age));
-  Pace();
 }
 
 }  // namespace lede

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <memory>
-#include <vector>
 
-#include "base/copy_on_write.h"
 #include "catalog/item_table.h"
 #include "catalog/reader_table.h"
+#include "learn/belief_tiles.h"
 #include "learn/snapshot.h"
 #include "model/click_model.h"
 
@@ -17,16 +16,21 @@ class Module {
  public:
   explicit Module(const stored::Module& saved);
 
+  // `is_reshelved` if the library has new profiles for all items.
   void Serve(const v1::ModuleConfig& config, std::shared_ptr<const Policy> policy,
-             const ItemTable& items, Micros now);
+             const ItemTable& items, const Library& library, bool is_reshelved, Micros now);
   void StopServing();
   bool is_served() const { return is_served_; }
 
-  void UpdateItem(const ItemPtr& item, Micros now);
+  // Each takes a library that is up to date.
+  void UpdateItem(const ItemPtr& item, const Library& library, Micros now);
+  void Reindex(const Library& library);
   // These teach the readers too, as far as showings go.
   void Learn(const stored::Decision& decision, Micros time, Micros now, ReaderTable& readers);
   void Learn(const stored::Events& events, Micros now, ReaderTable& readers);
   void Tick(Micros now, bool thorough);
+  // Whether a tick has nothing to do but follow the clock.
+  bool IsUpToDate() const;
 
   // Of a module that is served.
   std::shared_ptr<const ModuleSnapshot> Share(Micros now);
@@ -38,18 +42,17 @@ class Module {
   const ClickModel& model() const { return *model_; }
 
  private:
-  const RowIndex& rows() const { return roster_.rows(); }
-  void UpdateWeights(size_t tiles, const FeatureSpace& space, Micros now);
-  void UpdateRow(uint32_t row, const FeatureSpace& space, Micros now);
+  void Retire(ItemKey item);
 
   std::shared_ptr<const ModuleSettings> settings_;
   std::shared_ptr<const Policy> policy_;
   bool is_served_ = false;
   std::unique_ptr<ClickModel> model_;
   RosterEditor roster_;
-  // When all the rows were last brought up to date with the clock.
-  Micros refresh_time_ = 0;
-  std::vector<CopyOnWrite<WeightTile>> weights_;
+  ModuleIndexer indexer_;
+  BeliefTiles beliefs_;
+  // Of the last tick.
+  bool is_thorough_ = false;
   int64_t impressions_ = 0;
   int64_t clicks_ = 0;
 };

@@ -5,17 +5,20 @@
 
 #include "base/checks.h"
 #include "base/status.h"
+#include "learn/module_kinds.h"
 #include "policy/create.h"
+#include "retrieve/source.h"
 
 namespace lede {
 namespace {
 
 using google::protobuf::Duration;
 
-constexpr absl::string_view kBuiltInEventTypes[] = {
-    kImpression, kClick, kRead, kDwell, "share", "comment", "like", "dislike", "revenue"};
+constexpr absl::string_view kBuiltInEventTypes[] = {kImpression, kClick, kRead,    kDwell,   kShare,
+                                                    kComment,    kLike,  kDislike, "revenue"};
 
 constexpr size_t kMaxSegmentLevels = 8;
+constexpr int kMaxEmbeddingWidth = 4096;
 constexpr int64_t kMinJournalBytes = int64_t{1} << 20;
 constexpr int64_t kDefaultJournalBytes = int64_t{16} << 30;
 
@@ -32,12 +35,13 @@ absl::Status CheckDuration(absl::string_view field, bool is_set, const Duration&
   return Invalid(field, " must be above zero and at most a century, such as { seconds: 3600 }");
 }
 
-absl::Status CheckWidth(absl::string_view field, int width) {
-  if (width >= 0 && static_cast<size_t>(width) <= kMaxNames) return absl::OkStatus();
-  return Invalid(field, " is ", width, ": give a number from 0 to ", kMaxNames);
+absl::Status CheckWidth(absl::string_view field, int width, int most = kMaxNames) {
+  if (width >= 0 && width <= most) return absl::OkStatus();
+  return Invalid(field, " is ", width, ": give a number from 0 to ", most);
 }
 
-absl::Status CheckModule(const v1::ModuleConfig& module, const PolicyFactories& policies) {
+absl::Status CheckModule(const v1::ModuleConfig& module, const v1::Config& config,
+                         const PolicyFactories& policies) {
   const v1::ModelConfig& model = module.model();
   LEDE_RETURN_IF_ERROR(CheckId("name", module.name()));
   LEDE_RETURN_IF_ERROR(CheckIds("pools", module.pools(), kMaxNames));
@@ -55,7 +59,26 @@ absl::Status CheckModule(const v1::ModuleConfig& module, const PolicyFactories& 
       !v1::ModelConfig::Kind_IsValid(model.kind())) {
     return Invalid("impressions or model.kind is an unknown number: give the value by name");
   }
+  const std::string& target = module.target_event();
+  if (!target.empty() && (target == kImpression || !CheckEventType(config, target).ok())) {
+    return Invalid("target_event is ", Quote(target),
+                   ": use a built-in type other than impression, or a name in event_types");
+  }
+  LEDE_RETURN_IF_ERROR(CheckSignals(module, config));
   return CreatePolicy(module.policy(), policies).status();
+}
+
+Needs NeedsOf(const v1::ModuleConfig& module) {
+  constexpr Needs kOfContent[] = {kNeedsWords, kNeedsTags, kNeedsEmbeddings};
+  // Near-copies are told by their words.
+  constexpr Needs kOfLimit[] = {0, kNeedsFeeds, kNeedsTopics, kNeedsProducers, kNeedsWords};
+  Needs needs = 0;
+  for (const int signal : module.signals()) {
+    const Source& source = SourceOf(static_cast<v1::Signal>(signal));
+    needs |= kNeedsItems | source.needs | (source.uses_content ? kOfContent[module.content()] : 0);
+  }
+  for (const int limit : module.limit_to()) needs |= kOfLimit[limit];
+  return needs;
 }
 
 Micros LongestClickWindow(const v1::Config& config) {
@@ -68,10 +91,10 @@ Micros LongestClickWindow(const v1::Config& config) {
 
 }  // namespace
 
-ModuleSettings::ModuleSettings(v1::ModuleConfig module) : config(std::move(module)) {
+ModuleSettings::ModuleSettings(const v1::ModuleConfig& module) : config(WithDefaults(module)) {
   roster.pools.assign(config.pools().begin(), config.pools().end());
   roster.max_age = ValueOr(config.has_max_age(), config.max_age(), roster.max_age);
-  click_window = ValueOr(config.has_click_window(), config.click_window(), 30 * kMinute);
+  click_window = ToMicros(config.click_window());
   const v1::ModelConfig& given = config.model();
   model.half_life = ValueOr(given.has_half_life(), given.half_life(), model.half_life);
   if (given.max_features() > 0) model.max_features = given.max_features();
@@ -79,17 +102,20 @@ ModuleSettings::ModuleSettings(v1::ModuleConfig module) : config(std::move(modul
   uses_named_features =
       given.kind() == v1::ModelConfig::AUTO || given.kind() == v1::ModelConfig::GLM;
   uses_history = given.kind() != v1::ModelConfig::MOST_POPULAR;
+  needs_context = std::ranges::count(config.limit_to(), v1::ModuleConfig::CONTEXT) > 0;
+  needs = NeedsOf(config);
   model.shares_weights = !given.disjoint();
 }
 
 absl::StatusOr<v1::Config> CompleteConfig(v1::Config config, const PolicyFactories& policies) {
   if (config.modules().empty()) config.add_modules()->set_name("home");
   LEDE_RETURN_IF_ERROR(CheckWidth("factor_count", config.factor_count()));
+  LEDE_RETURN_IF_ERROR(CheckWidth("embedding_width", config.embedding_width(), kMaxEmbeddingWidth));
   LEDE_RETURN_IF_ERROR(CheckIds("event_types", config.event_types(), kMaxNames));
   LEDE_RETURN_IF_ERROR(CheckCount("modules", config.modules_size(), kMaxNames));
   std::set<std::string> names;
   for (const v1::ModuleConfig& module : config.modules()) {
-    absl::Status status = CheckModule(module, policies);
+    absl::Status status = CheckModule(module, config, policies);
     if (!names.insert(module.name()).second) status.Update(Invalid("name is taken: pick another"));
     if (module.model().kind() == v1::ModelConfig::FACTOR && config.factor_count() == 0) {
       status.Update(Invalid("model.kind is FACTOR: set factor_count at the top level"));

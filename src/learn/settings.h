@@ -7,6 +7,7 @@
 #include "lede/policy.h"
 #include "lede/v1/config.pb.h"
 #include "model/click_model.h"
+#include "retrieve/library.h"
 #include "retrieve/roster.h"
 
 // What a config means, defaults included.
@@ -16,10 +17,15 @@ inline constexpr absl::string_view kImpression = "impression";
 inline constexpr absl::string_view kClick = "click";
 inline constexpr absl::string_view kRead = "read";
 inline constexpr absl::string_view kDwell = "dwell";
+inline constexpr absl::string_view kShare = "share";
+inline constexpr absl::string_view kComment = "comment";
+inline constexpr absl::string_view kLike = "like";
+inline constexpr absl::string_view kDislike = "dislike";
 
 struct ModuleSettings {
-  explicit ModuleSettings(v1::ModuleConfig module);
+  explicit ModuleSettings(const v1::ModuleConfig& module);
 
+  // With the defaults of its kind.
   v1::ModuleConfig config;
   RosterRules roster;
   ModelSettings model;
@@ -27,6 +33,9 @@ struct ModuleSettings {
   bool uses_factors;
   bool uses_named_features;
   bool uses_history;
+  bool needs_context;
+  // Of its signals and limits; 0 if it has none.
+  Needs needs;
 };
 
 // Returns the config with the default module if it has none, or an error that names the field.

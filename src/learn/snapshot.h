@@ -6,7 +6,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "learn/settings.h"
 #include "model/click_model.h"
-#include "retrieve/roster.h"
+#include "retrieve/module_index.h"
 
 namespace lede {
 
@@ -17,6 +17,9 @@ struct ModuleSnapshot {
   Roster roster;
   ModelSummary model;
   WeightTiles weights;
+  // Of the weights' means. Complete only in a large pool.
+  VectorIndex best_rows;
+  ModuleIndex index;
   // Counted since this process began.
   int64_t impressions = 0;
   int64_t clicks = 0;
@@ -27,6 +30,7 @@ struct ModuleSnapshot {
 // What the learner publishes to request threads. Immutable.
 struct Snapshot {
   std::shared_ptr<const v1::Config> config;
+  Library library;
   absl::flat_hash_map<std::string, std::shared_ptr<const ModuleSnapshot>> modules;
 };
 

@@ -1,6 +1,7 @@
 #include "learn/state.h"
 
 #include "base/pace.h"
+#include "learn/reader_events.h"
 #include "policy/create.h"
 
 namespace lede {
@@ -27,6 +28,9 @@ std::vector<absl::Status> State::Apply(const stored::Record& record) {
       for (const v1::Item& item : record.upsert_items().items()) {
         results.push_back(ListItem(items_.Upsert(item, clock_)));
       }
+      if (librarian_.ReweighIfDue(items_)) {
+        for (auto& [name, module] : modules_) module.Reindex(librarian_.library());
+      }
       break;
     case stored::Record::kDeleteItems: {
       const v1::DeleteItemsRequest& request = record.delete_items();
@@ -44,8 +48,11 @@ std::vector<absl::Status> State::Apply(const stored::Record& record) {
       }
       break;
     case stored::Record::kDeleteUsers:
-      for (const std::string& id : record.delete_users().ids()) readers_.Delete(id);
+      for (const std::string& id : record.delete_users().ids()) readers_.Delete({.user_id = id});
       results.resize(record.delete_users().ids_size());
+      break;
+    case stored::Record::kMerges:
+      for (const stored::Merges::Merge& merge : record.merges().merges()) Merge(merge);
       break;
     case stored::Record::kProbabilities:
     case stored::Record::KIND_NOT_SET:
@@ -94,11 +101,15 @@ void State::Configure(const v1::Config& config) {
       module.StopServing();
     }
   }
+  Needs needs = 0;
+  for (const v1::ModuleConfig& module : config_->modules()) needs |= ModuleSettings(module).needs;
+  const bool is_reshelved = librarian_.Configure(needs, config_->embedding_width(), items_);
   for (const v1::ModuleConfig& module : config_->modules()) {
     // A config that is only being replayed may name a plug-in that is gone. It serves nothing.
     auto policy = CreatePolicy(module.policy(), policies_).value_or(nullptr);
     modules_.try_emplace(module.name(), stored::Module())
-        .first->second.Serve(module, std::move(policy), items_, clock_);
+        .first->second.Serve(module, std::move(policy), items_, librarian_.library(), is_reshelved,
+                             clock_);
   }
   wants_publish_ = true;
 }
@@ -107,18 +118,16 @@ void State::ApplyEvents(const stored::Events& events) {
   Module* module = events.module().empty() ? nullptr : &modules_.at(events.module());
   if (module) module->Learn(events, clock_, readers_);
   for (const stored::Event& event : events.events()) {
-    const bool is_click = event.type() == kClick;
-    if (event.no_learning() || (!is_click && event.type() != kRead)) continue;
-    const Item* item = items_.Find(event.item());
-    const auto learn = [&](Activity& activity, stored::Reader& profile) {
-      // A click is often reported as a read too.
-      const bool is_new = activity.NoteRead(event.item());
-      if (item && (is_click || is_new)) activity.NoteClick(ThemeOf(item->fields()));
-      return is_click && module && module->settings().uses_factors &&
-             module->model().ShiftFactors(event.item(), activity, *profile.mutable_shift());
-    };
-    readers_.ChangeReader({event.user_id(), event.session_id()}, clock_, learn);
+    LearnOfReader(event, events.decision() != 0, module, items_, clock_, readers_, librarian_);
   }
+}
+
+void State::Merge(const stored::Merges::Merge& merge) {
+  stored::Reader from;
+  from.ParseFromString(merge.from());
+  readers_.Absorb(merge.ids().user_id(), from, clock_);
+  readers_.Delete({merge.ids().from_user_id(), merge.ids().from_session_id()});
+  Pace();
 }
 
 void State::Tick(bool thorough) {
@@ -126,14 +135,15 @@ void State::Tick(bool thorough) {
   wants_tick_ = false;
   for (auto& [name, module] : modules_) {
     module.Tick(clock_, thorough);
-    wants_tick_ |= !module.model().IsUpToDate();
+    wants_tick_ |= !module.IsUpToDate();
   }
   wants_publish_ = true;
 }
 
 absl::Status State::ListItem(const absl::StatusOr<ItemPtr>& item) {
   if (!item.ok()) return item.status();
-  for (auto& [name, module] : modules_) module.UpdateItem(*item, clock_);
+  librarian_.UpdateItem(*item);
+  for (auto& [name, module] : modules_) module.UpdateItem(*item, librarian_.library(), clock_);
   wants_publish_ = true;
   return absl::OkStatus();
 }
@@ -142,8 +152,11 @@ std::shared_ptr<const Snapshot> State::Publish() {
   if (!std::exchange(wants_publish_, false)) return nullptr;
   auto snapshot = std::make_shared<Snapshot>();
   snapshot->config = config_;
+  snapshot->library = librarian_.library();
   for (auto& [name, module] : modules_) {
-    if (module.is_served()) snapshot->modules[name] = module.Share(clock_);
+    if (!module.is_served()) continue;
+    snapshot->modules[name] = module.Share(clock_);
+    wants_tick_ |= !module.IsUpToDate();
   }
   return snapshot;
 }

@@ -8,6 +8,7 @@
 #include "catalog/item_table.h"
 #include "catalog/reader_table.h"
 #include "learn/module.h"
+#include "retrieve/librarian.h"
 
 namespace lede {
 
@@ -41,6 +42,7 @@ class State {
 
   const ItemTable& items() const { return items_; }
   const ReaderTable& readers() const { return readers_; }
+  Needs needs() const { return librarian_.needs(); }
 
  private:
   friend class Checkpointer;
@@ -49,6 +51,7 @@ class State {
   void Configure(const v1::Config& config);
   void Relist();
   void ApplyEvents(const stored::Events& events);
+  void Merge(const stored::Merges::Merge& merge);
   void Tick(bool thorough);
   absl::Status ListItem(const absl::StatusOr<ItemPtr>& item);
 
@@ -58,6 +61,7 @@ class State {
   Retention retention_;
   ItemTable items_;
   ReaderTable readers_;
+  Librarian librarian_;
   std::map<std::string, Module> modules_;
   bool wants_tick_ = false;
   bool wants_publish_ = false;

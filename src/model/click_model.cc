@@ -47,9 +47,7 @@ class BayesianClickModel final : public ClickModel {
     now_ = now;
     if (!shared_.Encode(context, now, is_new, ledgers_, visit_)) return;
     changes_ = {.all = true};
-    for (Ledger& ledger : ledgers_) {
-      if (ledger.model) Solve(ledger);
-    }
+    ledgers_.VisitModelled([&](Ledger& ledger) { Solve(ledger); });
   }
 
   Expectation AddImpression(const Placement& placement) override {
@@ -66,10 +64,15 @@ class BayesianClickModel final : public ClickModel {
     Ledger& ledger = Open(placement.item);
     const Showing showing = ShowingOf(placement, ledger);
     ledger.model->AddClick(visit_, showing);
-    ++ledger.click_count;
     if (placement.is_chosen)
       shared_.stream().AddClick(showing.time, time, is_timed, showing.exposure.weight);
     shared_.CountClick();
+  }
+
+  void CountClick(ItemKey item) override {
+    Ledger& ledger = ledgers_.Of(item);
+    ++ledger.click_count;
+    ledger.is_saved = false;
   }
 
   void AddToTotal(ItemKey item, const std::string& type, int count, double value) override {
@@ -88,19 +91,20 @@ class BayesianClickModel final : public ClickModel {
   void Tick(Micros now, bool thorough) override {
     now_ = now;
     shared_.stream().Update(now, shared_.settings.half_life);
+    for (const ItemKey item : ledgers_.DropSurplusModels(now)) NoteChange(item);
     shared_.LevelIfFlooded(ledgers_);
     if (shared_.IsMaturingDue(now)) {
-      for (Ledger& ledger : ledgers_) {
-        if (ledger.model && ledger.model->evidence().IsMaturing()) MarkStale(ledger);
-      }
+      ledgers_.VisitModelled([&](Ledger& ledger) {
+        if (ledger.model->evidence().IsMaturing()) MarkStale(ledger);
+      });
     }
     SolveStale(thorough);
     if (!shared_.RefitIfDue(now, ledgers_)) return;
     NoteEffects();
-    changes_ = {.all = true};
-    for (Ledger& ledger : ledgers_) {
-      if (ledger.model && ledger.is_live) MarkStale(ledger);
-    }
+    changes_.shared = true;
+    ledgers_.VisitModelled([&](Ledger& ledger) {
+      if (ledger.is_live) MarkStale(ledger);
+    });
     SolveStale(thorough);
   }
 
@@ -110,8 +114,8 @@ class BayesianClickModel final : public ClickModel {
 
   ModelSummary Summarise() const override {
     const ClickStream& stream = shared_.stream();
-    return {shared_.space(), shared_.effects(), shared_.prospects(), stream.median_delay(),
-            stream.is_stalled()};
+    return {shared_.space(),     shared_.effects(),     shared_.signal_weights(), role_effects_,
+            shared_.prospects(), stream.median_delay(), stream.is_stalled()};
   }
 
   Belief BeliefAbout(ItemKey item, Micros now) const override {
@@ -150,7 +154,7 @@ class BayesianClickModel final : public ClickModel {
   }
 
   void Restore(const stored::Ledger& ledger) override {
-    RestoreLedger(ledger, ledgers_.Of(ledger.item()));
+    ledgers_.Restore(ledger);
     if (ledger.is_stale()) stale_.push_back(ledger.item());
   }
 
@@ -193,7 +197,7 @@ class BayesianClickModel final : public ClickModel {
     if (!ledger.model) {
       Weights prior;
       shared_.prior().Fill(ledger.tokens, prior);
-      ledger.model = std::make_unique<ItemModel>(prior, now_);
+      ledgers_.SetModel(ledger, std::make_unique<ItemModel>(prior, now_));
     }
     ledger.model->Decay(now_, shared_.settings.half_life);
     MarkStale(ledger);
@@ -209,10 +213,14 @@ class BayesianClickModel final : public ClickModel {
                                AgeLevel(time - ledger.dates.birth), HourLevel(time),
                                LevelOf(kShown, standing.shown), LevelOf(kReadBefore, standing.read),
                                TasteLevel(standing.taste)},
-                    .is_settled = !placement.is_chosen};
+                    .is_settled = !placement.is_chosen,
+                    .signals = placement.signals};
     for (const uint8_t level : std::span(showing.levels).subspan(kSlot + 1)) {
       showing.exposure.offset += shared_.effects()[level];
     }
+    placement.signals.Visit([&](int signal, float value) {
+      showing.exposure.offset += shared_.signal_weights()[signal] * value;
+    });
     showing.exposure.prominence = odds_[showing.levels[kSlot]];
     const Micros half_life = shared_.settings.half_life;
     if (now_ - time > half_life / 1024) showing.exposure.weight = Remaining(now_ - time, half_life);
@@ -223,6 +231,7 @@ class BayesianClickModel final : public ClickModel {
 
   void NoteEffects() {
     std::ranges::transform(shared_.effects(), odds_.begin(), [](float x) { return std::exp(x); });
+    role_effects_ = std::make_shared<RoleEffects>(shared_.prior().role_effects());
   }
 
   void MarkStale(Ledger& ledger) {
@@ -262,11 +271,12 @@ class BayesianClickModel final : public ClickModel {
   void NoteChange(ItemKey item) {
     if (!changes_.all) changes_.items.push_back(item);
     // A module that nobody serves must not gather changes without end.
-    if (changes_.items.size() > ledgers_.size()) changes_ = {.all = true};
+    if (changes_.items.size() > 4 * ledgers_.size()) changes_ = {.all = true};
   }
 
   SharedModel shared_;
   Effects odds_ = {};  // e to the power of each effect.
+  std::shared_ptr<const RoleEffects> role_effects_;
   Ledgers ledgers_;
   std::vector<ItemKey> stale_;
   Changes changes_ = {.all = true};

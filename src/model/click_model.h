@@ -10,6 +10,8 @@
 #include "lede/policy.h"
 #include "model/effects.h"
 #include "model/features.h"
+#include "model/signals.h"
+#include "model/tokens.h"
 #include "model/weight_tile.h"
 
 namespace lede {
@@ -28,12 +30,15 @@ struct Placement {
   Micros time = 0;
   // False for what is reported without a decision.
   bool is_chosen = true;
+  PackedSignals signals;
 };
 
 // What requests and operators are told of a module as a whole.
 struct ModelSummary {
   FeatureSpace feature_space;
   Effects effects = {};
+  SignalWeights signal_weights = {};
+  std::shared_ptr<const RoleEffects> role_effects;
   Prospects prospects;
   Micros median_click_delay = 0;
   bool clicks_are_stalled = false;
@@ -41,7 +46,7 @@ struct ModelSummary {
 
 // One module's model of clicks, and its totals:
 //
-//   chance of a click = slot's prominence * sigmoid(shared effects + item's intercept
+//   chance of a click = slot's prominence * sigmoid(shared effects + signals + item's intercept
 //                                                   + item's weights . visit's features)
 //
 // Most-popular, GLM and factor models differ only in what they put in a visit's context. What it
@@ -68,8 +73,11 @@ class ClickModel {
     float chance;
   };
   virtual Expectation AddImpression(const Placement& placement) = 0;
-  // `is_timed` is false if `time` is only when the click arrived.
+  // A click is whichever event the module predicts. `is_timed` is false if `time` is only when it
+  // arrived.
   virtual void AddClick(const Placement& placement, Micros time, bool is_timed) = 0;
+  // For statistics alone.
+  virtual void CountClick(ItemKey item) = 0;
   virtual void AddToTotal(ItemKey item, const std::string& type, int count, double value) = 0;
 
   // Moves the factors of the visit's reader towards an item that they clicked, and away from others
@@ -82,7 +90,10 @@ class ClickModel {
   virtual bool IsUpToDate() const = 0;
 
   struct Changes {
+    // What is known of every item is out of date, and of no use.
     bool all = false;
+    // It is out of date, but will do for a while.
+    bool shared = false;
     std::vector<ItemKey> items;
   };
   // Whose beliefs have changed since the last call.

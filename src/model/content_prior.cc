@@ -30,6 +30,8 @@ constexpr std::array<VarianceBeliefs, Token::kKindCount> kTokenVariance = {{
     {{0.05F, 2, 2}, {0.1F, 2, 100}},     // kTopic
     {{0.04F, 2, 2}, {0.02F, 2, 100}},    // kSource
     {{0.05F, 4, 1}, {1, 1, 1}},          // kWord
+    {{0.15F, 2, 2}, {1, 1, 1}},          // kProducer
+    {{0.15F, 2, 2}, {1, 1, 1}},          // kAction
 }};
 // How firmly each weight's variance is held to that of its whole block.
 constexpr float kBlockStrength = 4;
@@ -271,7 +273,7 @@ void ContentPrior::Save(stored::ContentPrior& stored) const {
 }
 
 Index ContentPrior::WidthOf(uint64_t key) const {
-  return Token{key}.kind() == Token::kWord ? 1 : variances_.size();
+  return Token{key}.moves_only_intercept() ? 1 : variances_.size();
 }
 
 uint32_t ContentPrior::AddTerm(uint64_t key) {
@@ -300,6 +302,14 @@ float ContentPrior::Fill(std::span<const Token> tokens, Weights& prior) const {
   }
   // Each token's doubt is taken with the others fixed, which leaves it too low.
   return 2 * doubt;
+}
+
+RoleEffects ContentPrior::role_effects() const {
+  RoleEffects effects;
+  for (const Term& term : terms_) {
+    if (Token{term.key}.kind() >= Token::kProducer) effects[term.key] = coefficients_[term.start];
+  }
+  return effects;
 }
 
 void ContentPrior::Fit(std::span<const Specimen> items, const FeatureSpace& space,

@@ -12,8 +12,9 @@ namespace lede {
 // looks far out, so that a hit is believed sooner and sways what is fitted across items less.
 float OwnVariance(const Weights& prior, const Weights& posterior);
 
-// The prior over an item's weights, regressed on its tokens across a module's items. Words move
-// only the intercept. All the variances are fitted too, by empirical Bayes.
+// The prior over an item's weights, regressed on its tokens across a module's items. Words,
+// producers and actions move only the intercept. All the variances are fitted too, by empirical
+// Bayes.
 class ContentPrior {
  public:
   // `size` is the number of weights.
@@ -22,6 +23,8 @@ class ContentPrior {
 
   // Returns the variance of the intercept's mean, which `prior` leaves out.
   float Fill(std::span<const Token> tokens, Weights& prior) const;
+
+  RoleEffects role_effects() const;
 
   // One step towards the best fit. Without `shares_weights`, only intercepts are regressed.
   void Fit(std::span<const Specimen> items, const FeatureSpace& space, bool shares_weights);

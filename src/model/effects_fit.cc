@@ -63,10 +63,8 @@ struct Equations {
   void Add(const Specimen& item, const ItemModel::PerLevel& due) {
     const Evidence& evidence = item.model->evidence();
     const double information = evidence.information();
-    const double total = information + 1 / item.prior_variance;
     const double surprise = evidence.clicks() - evidence.matured() * evidence.expected();
-    const double pending =
-        (surprise - (evidence.posterior().mean[0] - item.prior_mean) / item.prior_variance) / total;
+    const auto [total, pending] = item.Intercept();
     std::array<std::pair<int, double>, kLevelCount> used;
     size_t count = 0;
     for (int level = 0; level < size; ++level) {

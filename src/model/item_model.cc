@@ -23,7 +23,9 @@ ItemModel::ItemModel(const stored::ItemModel& stored)
       level_expected_(Load(stored.level_expected())),
       level_clicks_(Load(stored.level_clicks())),
       drift_{stored.drift_time(), stored.drift(4), stored.drift(5),
-             Load(stored.drift()).head<4>()} {}
+             Load(stored.drift()).head<4>()} {
+  if (stored.has_signals()) signals_.emplace().Edit() = SignalEvidence(stored.signals());
+}
 
 void ItemModel::Save(stored::ItemModel& stored) const {
   evidence_.Save(*stored.mutable_evidence());
@@ -36,6 +38,7 @@ void ItemModel::Save(stored::ItemModel& stored) const {
   stored.add_drift(drift_.shift);
   stored.add_drift(drift_.variance);
   stored.set_drift_time(drift_.time);
+  if (signals()) signals()->Save(*stored.mutable_signals());
 }
 
 double ItemModel::AddImpression(const Features& visit, const Showing& showing) {
@@ -49,6 +52,7 @@ void ItemModel::AddClick(const Features& visit, const Showing& showing) {
   AddExpected(showing, evidence_.AddClick(visit, showing.exposure));
   timeline_.At(showing.time).clicks += showing.exposure.weight;
   for (const uint8_t level : showing.levels) level_clicks_[level] += showing.exposure.weight;
+  if (signals_) signals_->Edit().AddClick(showing.signals, showing.exposure.weight);
 }
 
 void ItemModel::AddExpected(const Showing& showing, double expected) {
@@ -56,6 +60,21 @@ void ItemModel::AddExpected(const Showing& showing, double expected) {
   period.exposure += expected;
   if (showing.is_settled) period.settled += expected;
   for (const uint8_t level : showing.levels) level_expected_[level] += expected;
+  if (!signals_ && showing.signals.mask == 0) return;
+  if (!signals_) signals_.emplace();
+  const double chance = expected / (showing.exposure.weight * showing.exposure.prominence);
+  signals_->Edit().AddImpression(showing.signals, expected, chance);
+}
+
+void ItemModel::ScaleSignals(double on_clicks, double on_expected) {
+  if (signals_) signals_->Edit().Scale(on_clicks, on_expected);
+}
+
+void ItemModel::ShiftSignals(const SignalEvidence::Vector& shifts) {
+  if (!signals_) return;
+  const double before = evidence_.expected();
+  evidence_.FollowLevel(before + signals_->Edit().Shift(shifts));
+  FollowEvidence(before);
 }
 
 void ItemModel::DecayTo(Micros now, Micros half_life) {
@@ -68,6 +87,7 @@ void ItemModel::Forget(double kept) {
   timeline_.Scale(kept, kept);
   level_expected_ *= kept;
   level_clicks_ *= kept;
+  ScaleSignals(kept, kept);
 }
 
 void ItemModel::Solve(const Weights& prior, const ClickStream& stream, const PerSpeed& drift_shares,
@@ -111,6 +131,7 @@ double ItemModel::FollowEvidence(double expected_before) {
   const double growth = expected_before > 0 ? evidence_.expected() / expected_before : 1;
   timeline_.Scale(1, growth);
   level_expected_ *= growth;
+  ScaleSignals(1, growth);
   return growth;
 }
 
@@ -162,6 +183,7 @@ void ItemModel::ShiftEffects(const PerLevel& shrinkage, ItemDates dates) {
   }
   evidence_.FollowLevel(before * overall);
   level_expected_ *= evidence_.expected() / before;
+  ScaleSignals(1, evidence_.expected() / before);
 
   double total = 0;
   for (Period& period : timeline_.periods()) {

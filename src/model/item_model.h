@@ -1,9 +1,13 @@
 #pragma once
 
+#include <optional>
+
+#include "base/copy_on_write.h"
 #include "model/click_stream.h"
 #include "model/drift.h"
 #include "model/effects.h"
 #include "model/evidence.h"
+#include "model/signal_evidence.h"
 #include "model/tokens.h"
 
 namespace lede {
@@ -15,6 +19,7 @@ struct Showing {
   Exposure exposure;
   // No click is awaited: if there is one, it is reported along with it.
   bool is_settled = false;
+  PackedSignals signals;
 };
 
 // One item's evidence in one module: on its weights, by level of each shared effect, and over time.
@@ -47,6 +52,7 @@ class ItemModel {
 
   // Accounts for a change in the shared effects. `shrinkage` is e to the minus each shift.
   void ShiftEffects(const PerLevel& shrinkage, ItemDates dates);
+  void ShiftSignals(const SignalEvidence::Vector& shifts);
 
   void ChangeBasis(const Eigen::MatrixXf& features, const Eigen::MatrixXf& weights) {
     evidence_.ChangeBasis(features, weights);
@@ -54,6 +60,12 @@ class ItemModel {
 
   const Evidence& evidence() const { return evidence_; }
   const Drift& drift() const { return drift_; }
+  // Null until it has been shown with signals.
+  const SignalEvidence* signals() const { return signals_ ? &**signals_ : nullptr; }
+  // When it was last shown, or else made.
+  Micros last_shown() const {
+    return timeline_.periods().empty() ? time_ : timeline_.periods().back().end;
+  }
   const PerLevel& level_clicks() const { return level_clicks_; }
   // Impressions, as if all had been in the first slot.
   double exposure() const { return exposure_; }
@@ -65,6 +77,7 @@ class ItemModel {
   // Brings the other sums in step with the evidence, which expected that many. Returns the factor.
   double FollowEvidence(double expected_before);
   void AddExpected(const Showing& showing, double expected);
+  void ScaleSignals(double on_clicks, double on_expected);
 
   Evidence evidence_;
   Micros time_;
@@ -73,10 +86,20 @@ class ItemModel {
   PerLevel level_expected_ = PerLevel::Zero();
   PerLevel level_clicks_ = PerLevel::Zero();
   Drift drift_;
+  std::optional<CopyOnWrite<SignalEvidence>> signals_;
 };
 
 // An item as the fits across items see it.
 struct Specimen {
+  // The precision of its intercept, and how far that has yet to move.
+  std::pair<double, double> Intercept() const {
+    const Evidence& evidence = model->evidence();
+    const double precision = evidence.information() + 1 / prior_variance;
+    const double surprise = evidence.clicks() - evidence.matured() * evidence.expected();
+    return {precision,
+            (surprise - (evidence.posterior().mean[0] - prior_mean) / prior_variance) / precision};
+  }
+
   const ItemModel* model;
   std::span<const Token> tokens;
   ItemDates dates;

@@ -1,5 +1,7 @@
 #include "model/ledgers.h"
 
+#include <algorithm>
+
 namespace lede {
 
 stored::Ledger SaveLedger(const Ledger& ledger) {
@@ -22,7 +24,22 @@ stored::Ledger SaveLedger(const Ledger& ledger) {
   return saved;
 }
 
-void RestoreLedger(const stored::Ledger& saved, Ledger& ledger) {
+std::vector<ItemKey> Ledgers::DropSurplusModels(Micros now) {
+  constexpr ptrdiff_t kMaxModels = 50'000;
+  if (std::ssize(modelled_) <= kMaxModels) return {};
+  std::vector<std::pair<double, ItemKey>> worth;
+  VisitModelled([&](const Ledger& ledger) {
+    const double idle_hours = ToSeconds(std::abs(now - ledger.model->last_shown())) / 3600;
+    worth.emplace_back(ledger.model->evidence().impressions() / (1 + idle_hours), ledger.item);
+  });
+  std::ranges::sort(worth);
+  std::vector<ItemKey> dropped(worth.size() - kMaxModels * 9 / 10);
+  for (size_t i = 0; i < dropped.size(); ++i) DropModel(Of(dropped[i] = worth[i].second));
+  return dropped;
+}
+
+void Ledgers::Restore(const stored::Ledger& saved) {
+  Ledger& ledger = Of(saved.item());
   ledger.impression_count = saved.impression_count();
   ledger.click_count = saved.click_count();
   ledger.events.insert(saved.events().begin(), saved.events().end());
@@ -34,7 +51,7 @@ void RestoreLedger(const stored::Ledger& saved, Ledger& ledger) {
   for (int i = 0; i < saved.tokens_size(); ++i) {
     ledger.tokens.push_back({saved.tokens(i), saved.token_values(i)});
   }
-  if (saved.has_model()) ledger.model = std::make_unique<ItemModel>(saved.model());
+  if (saved.has_model()) SetModel(ledger, std::make_unique<ItemModel>(saved.model()));
   ledger.is_saved = true;
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/container/btree_set.h"
 #include "base/item_map.h"
 #include "model/item_model.h"
 
@@ -43,6 +44,25 @@ class Ledgers {
     return entry == serials_.end() ? nullptr : &ledgers_[entry->second];
   }
 
+  // The only ways to give a ledger its model, and to take it away.
+  void SetModel(Ledger& ledger, std::unique_ptr<ItemModel> model) {
+    ledger.model = std::move(model);
+    modelled_.insert(&ledger - ledgers_.data());
+  }
+  void DropModel(Ledger& ledger) {
+    ledger.model.reset();
+    ledger.is_saved = false;
+    modelled_.erase(&ledger - ledgers_.data());
+  }
+
+  // Calls visit(Ledger&) for those with a model, which it must not drop.
+  void VisitModelled(const auto& visit) {
+    for (const size_t serial : modelled_) visit(ledgers_[serial]);
+  }
+  // In a large pool, drops the models that rest on least, which bounds their memory. Returns whose.
+  std::vector<ItemKey> DropSurplusModels(Micros now);
+  void Restore(const stored::Ledger& saved);
+
   size_t size() const { return ledgers_.size(); }
   auto begin() { return ledgers_.begin(); }
   auto end() { return ledgers_.end(); }
@@ -50,9 +70,9 @@ class Ledgers {
  private:
   std::vector<Ledger> ledgers_;
   ItemMap<size_t> serials_;
+  absl::btree_set<size_t> modelled_;
 };
 
 stored::Ledger SaveLedger(const Ledger& ledger);
-void RestoreLedger(const stored::Ledger& saved, Ledger& ledger);
 
 }  // namespace lede

@@ -6,6 +6,7 @@
 #include "base/logistic.h"
 #include "base/pace.h"
 #include "model/effects_fit.h"
+#include "model/signal_fit.h"
 #include "model/stored_arrays.h"
 
 namespace lede {
@@ -35,6 +36,14 @@ FeatureSpace SpaceOf(const std::vector<BlockFitter>& fitters, const FactorPrior&
   return space;
 }
 
+void Restate(Ledgers& ledgers, const auto& change) {
+  ledgers.VisitModelled([&](Ledger& ledger) {
+    change(ledger);
+    ledger.is_saved = false;
+    Pace();
+  });
+}
+
 }  // namespace
 
 SharedModel::SharedModel(const stored::Module& saved)
@@ -43,10 +52,12 @@ SharedModel::SharedModel(const stored::Module& saved)
       space_(SpaceOf(fitters_, factor_prior_)),
       prior_(saved.content_prior(), static_cast<Index>(1 + space_.width())),
       effects_(StartingEffects()),
+      signal_weights_(StartingSignalWeights()),
       drift_shares_(StartingDriftShares()),
       stream_(saved.click_stream()),
       schedule_(saved.schedule()) {
   if (saved.effects_size() == kLevelCount) std::ranges::copy(saved.effects(), effects_.begin());
+  std::ranges::copy(saved.signal_weights(), signal_weights_.begin());
   if (!saved.drift_shares().empty()) drift_shares_ = Load(saved.drift_shares());
 }
 
@@ -55,6 +66,7 @@ void SharedModel::Save(stored::Module& saved) const {
   *saved.mutable_factor_prior() = factor_prior_.state();
   prior_.Save(*saved.mutable_content_prior());
   Store(effects_, saved.mutable_effects());
+  Store(signal_weights_, saved.mutable_signal_weights());
   Store(drift_shares_, saved.mutable_drift_shares());
   stream_.Save(*saved.mutable_click_stream());
   *saved.mutable_schedule() = schedule_;
@@ -92,10 +104,10 @@ void SharedModel::ChangeBasis(int block, const BasisChange& change, Ledgers& led
   factor_prior_ = FactorPrior();
   space_ = SpaceOf(fitters_, factor_prior_);
   prior_.ChangeBasis(weights, static_cast<Block>(block), space_);
-  for (Ledger& ledger : ledgers) {
-    if (ledger.model) ledger.model->ChangeBasis(features, weights);
+  ledgers.VisitModelled([&](Ledger& ledger) {
+    ledger.model->ChangeBasis(features, weights);
     Pace();
-  }
+  });
 }
 
 void SharedModel::Solve(const Ledger& ledger, ItemModel& model, Micros now) const {
@@ -140,21 +152,15 @@ void SharedModel::LevelIfFlooded(Ledgers& ledgers) {
   if (schedule_.new_clicks() < 10 + 0.15 * schedule_.clicks()) return;
   double clicks = 0;
   double due = 0;
-  for (const Ledger& ledger : ledgers) {
-    if (!ledger.model) continue;
+  ledgers.VisitModelled([&](const Ledger& ledger) {
     clicks += ledger.model->evidence().clicks();
     due += ledger.model->ClicksDue(stream_);
     Pace();
-  }
+  });
   const double shift = std::clamp(std::log(clicks / due), -8.0, 8.0);
   if (!(std::abs(shift) > 0.1)) return;
   prior_.SetLevel(prior_.level() + static_cast<float>(shift));
-  for (Ledger& ledger : ledgers) {
-    if (!ledger.model) continue;
-    ledger.model->ShiftIntercept(shift);
-    ledger.is_saved = false;
-    Pace();
-  }
+  Restate(ledgers, [&](Ledger& ledger) { ledger.model->ShiftIntercept(shift); });
 }
 
 bool SharedModel::RefitIfDue(Micros now, Ledgers& ledgers) {
@@ -179,17 +185,23 @@ bool SharedModel::RefitIfDue(Micros now, Ledgers& ledgers) {
   factor_prior_.Fit(space_);
   space_.imputation = factor_prior_.imputation();
   if (clicks >= kClicksToFit) {
+    RefitSignals(items, ledgers);
     RefitEffects(items, ledgers);
     prior_.Fit(items, space_, settings.shares_weights);
     RefitDriftShares(items);
   } else if (matured >= 10) {
     // After a long quiet spell there is too little left to improve on the last fit.
     const double rate = std::min((clicks + 0.3) / (matured + 10), 0.9);
-    const float of_age = std::transform_reduce(
-        ledgers.begin(), ledgers.end(), 0.0F, std::plus(), [&](const Ledger& ledger) {
-          return ledger.model ? effects_[AgeLevel(now - ledger.dates.birth)] : 0;
-        });
-    prior_.SetLevel(static_cast<float>(Logit(rate)) - of_age / static_cast<float>(items.size()));
+    // What the shared effects add is no part of the level.
+    double shared = 0;
+    for (const Specimen& item : items) {
+      shared += effects_[AgeLevel(now - item.dates.birth)];
+      const SignalEvidence* sums = item.model->signals();
+      for (int i = 1; sums && sums->expected[0] > 0 && i < kSignalCount; ++i) {
+        shared += signal_weights_[i] * sums->expected[i] / sums->expected[0];
+      }
+    }
+    prior_.SetLevel(static_cast<float>(Logit(rate) - shared / static_cast<double>(items.size())));
   }
   return true;
 }
@@ -206,8 +218,7 @@ std::vector<Specimen> SharedModel::GatherSpecimens(Micros now, Ledgers& ledgers)
     if (ledger.model && (idle / kHalfLivesKept > settings.half_life ||
                          ledger.model->evidence().impressions() < 1e-4 ||
                          (!ledger.is_live && ++retired > kMaxRetired))) {
-      ledger.model.reset();
-      ledger.is_saved = false;
+      ledgers.DropModel(ledger);
     }
     if (ledger.model) {
       prior_.Fill(ledger.tokens, prior);
@@ -229,12 +240,14 @@ void SharedModel::RefitEffects(std::span<const Specimen> items, Ledgers& ledgers
   if (shift.abs().maxCoeff() < 0.01) return;
   std::ranges::transform(effects_, shifts, effects_.begin(), std::plus());
   const ItemModel::PerLevel shrinkage = (-shift).exp().cast<double>();
-  for (Ledger& ledger : ledgers) {
-    if (!ledger.model) continue;
-    ledger.model->ShiftEffects(shrinkage, ledger.dates);
-    ledger.is_saved = false;
-    Pace();
-  }
+  Restate(ledgers, [&](Ledger& ledger) { ledger.model->ShiftEffects(shrinkage, ledger.dates); });
+}
+
+void SharedModel::RefitSignals(std::span<const Specimen> items, Ledgers& ledgers) {
+  const SignalEvidence::Vector shifts = FitSignalShifts(signal_weights_, items);
+  if (shifts.lpNorm<Eigen::Infinity>() < 0.003) return;
+  for (int i = 0; i < kSignalCount; ++i) signal_weights_[i] += static_cast<float>(shifts[i]);
+  Restate(ledgers, [&](Ledger& ledger) { ledger.model->ShiftSignals(shifts); });
 }
 
 // A step of EM over the items with clicks enough to tell the speeds apart.

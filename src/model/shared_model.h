@@ -41,6 +41,7 @@ class SharedModel {
   const FeatureSpace& space() const { return space_; }
   const ContentPrior& prior() const { return prior_; }
   const Effects& effects() const { return effects_; }
+  const SignalWeights& signal_weights() const { return signal_weights_; }
   ClickStream& stream() { return stream_; }
   const ClickStream& stream() const { return stream_; }
 
@@ -51,6 +52,7 @@ class SharedModel {
   bool IsRefitDue(Micros now) const;
   std::vector<Specimen> GatherSpecimens(Micros now, Ledgers& ledgers);
   void RefitEffects(std::span<const Specimen> items, Ledgers& ledgers);
+  void RefitSignals(std::span<const Specimen> items, Ledgers& ledgers);
   void RefitDriftShares(std::span<const Specimen> items);
 
   std::vector<BlockFitter> fitters_;
@@ -58,6 +60,7 @@ class SharedModel {
   FeatureSpace space_;
   ContentPrior prior_;
   Effects effects_;
+  SignalWeights signal_weights_;
   PerSpeed drift_shares_;
   ClickStream stream_;
   stored::Schedule schedule_;

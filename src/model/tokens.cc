@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_split.h"
 #include "base/checks.h"
 #include "base/hash.h"
+#include "catalog/tags.h"
 #include "text/words.h"
 
 namespace lede {
@@ -17,8 +16,10 @@ constexpr int kMaxTopicDepth = 4;
 constexpr size_t kMaxTitleBytes = 200;
 constexpr size_t kMaxTextBytes = 300;
 
+uint64_t KeyOf(Token::Kind kind, uint64_t hash) { return (hash >> 3) * Token::kKindCount + kind; }
+
 void Add(Token::Kind kind, uint64_t hash, double value, std::vector<Token>& tokens) {
-  const uint64_t key = hash - hash % Token::kKindCount + kind;
+  const uint64_t key = KeyOf(kind, hash);
   if (std::ranges::find(tokens, key, &Token::key) != tokens.end()) return;
   tokens.push_back({key, static_cast<float>(value)});
 }
@@ -33,18 +34,23 @@ void AddWords(absl::string_view text, double squared_length, std::vector<Token>&
 
 }  // namespace
 
+uint64_t KeyOfRole(Token::Kind kind, absl::string_view name) {
+  return KeyOf(kind, StableHash(name));
+}
+
 std::vector<Token> TokensOf(const v1::Item& item) {
   std::vector<Token> tokens;
   const int topics = std::min(item.topics_size(), kMaxTopics);
   for (int i = 0; i < topics; ++i) {
-    uint64_t path = 0;
-    for (const absl::string_view part : absl::StrSplit(
-             item.topics(i), absl::MaxSplits(absl::ByAnyChar("/>"), kMaxTopicDepth - 1))) {
-      path = StableHash(absl::StripAsciiWhitespace(part), path);
-      Add(Token::kTopic, path, 1 / std::sqrt(topics), tokens);
-    }
+    int depth = 0;
+    VisitTopicPath(item.topics(i), [&](Tag path) {
+      if (++depth <= kMaxTopicDepth) Add(Token::kTopic, path, 1 / std::sqrt(topics), tokens);
+    });
   }
-  if (!item.source().empty()) Add(Token::kSource, StableHash(item.source()), 1, tokens);
+  if (!item.source().empty()) Add(Token::kSource, SourceTag(item.source()), 1, tokens);
+  if (!item.producer_id().empty())
+    tokens.push_back({KeyOfRole(Token::kProducer, item.producer_id())});
+  if (!item.action().empty()) tokens.push_back({KeyOfRole(Token::kAction, item.action())});
   // Readers see the title, so it says more of their clicks.
   AddWords(Truncate(item.title(), kMaxTitleBytes), 1, tokens);
   AddWords(Truncate(item.text(), kMaxTextBytes), 0.5, tokens);
@@ -54,7 +60,7 @@ std::vector<Token> TokensOf(const v1::Item& item) {
 uint64_t ContentHash(const v1::Item& item) {
   uint64_t hash = StableHash(Truncate(item.text(), kMaxTextBytes), StableHash(item.title()));
   for (const std::string& topic : item.topics()) hash = StableHash(topic, hash);
-  return StableHash(item.source(), hash);
+  return StableHash(item.source(), StableHash(item.producer_id(), StableHash(item.action(), hash)));
 }
 
 }  // namespace lede

@@ -4,16 +4,6 @@
 #include <numeric>
 
 namespace lede {
-namespace {
-
-void Pack(std::span<const float> weights, size_t row, std::vector<TileColumn<uint32_t>>& pairs) {
-  pairs.resize((weights.size() + 1) / 2);
-  for (size_t i = 0; i < weights.size(); i += 2) {
-    pairs[i / 2].rows[row] = PackPair(weights[i], i + 1 < weights.size() ? weights[i + 1] : 0);
-  }
-}
-
-}  // namespace
 
 void TileFeatures::Set(const Features& visit, const FeatureSpace& space) {
   const size_t factors = space.StartOf(kNamedBlock);
@@ -44,7 +34,7 @@ void WeightTile::Set(size_t row, const Belief& belief, const FeatureSpace& space
   base_variance.rows[row] = belief.variance;
   impressions.rows[row] = belief.impressions;
   clicks.rows[row] = belief.clicks;
-  Pack(belief.weight_means, row, mean_pairs);
+  PackRow(belief.weight_means, row, mean_pairs);
 
   const auto of_factors = belief.weight_variances.first(space.StartOf(kNamedBlock));
   const auto others = belief.weight_variances.subspan(of_factors.size());
@@ -52,7 +42,21 @@ void WeightTile::Set(size_t row, const Belief& belief, const FeatureSpace& space
   variances.assign(1, std::reduce(of_factors.begin(), of_factors.end()) /
                           std::max(static_cast<float>(of_factors.size()), 1.0F));
   variances.insert(variances.end(), others.begin(), others.end());
-  Pack(variances, row, variance_pairs);
+  PackRow(variances, row, variance_pairs);
+}
+
+void WeightTile::CopyRow(const WeightTile& from, size_t its_row, size_t row) {
+  for (const auto pairs : {&WeightTile::mean_pairs, &WeightTile::variance_pairs}) {
+    (this->*pairs).resize((from.*pairs).size());
+    for (size_t i = 0; i < (from.*pairs).size(); ++i) {
+      (this->*pairs)[i].rows[row] = (from.*pairs)[i].rows[its_row];
+    }
+  }
+  for (const auto column :
+       {&WeightTile::base_mean, &WeightTile::base_variance, &WeightTile::seconds_left,
+        &WeightTile::life_left, &WeightTile::impressions, &WeightTile::clicks}) {
+    (this->*column).rows[row] = (from.*column).rows[its_row];
+  }
 }
 
 void WeightTile::Means(const TileFeatures& visit, float* sums) const {

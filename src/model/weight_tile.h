@@ -42,6 +42,7 @@ class TileFeatures {
 struct WeightTile {
   // All rows must be set again when the space changes.
   void Set(size_t row, const Belief& belief, const FeatureSpace& space);
+  void CopyRow(const WeightTile& from, size_t its_row, size_t row);
 
   // Each writes kTileRows floats.
   void Means(const TileFeatures& visit, float* sums) const;

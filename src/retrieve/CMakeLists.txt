@@ -1,1 +1,5 @@
-lede_library(retrieve lede_catalog lede_kernels)
+find_package(OpenMP REQUIRED)
+find_package(LAPACK REQUIRED)
+find_library(libfaiss faiss REQUIRED)
+lede_library(retrieve lede_model)
+target_link_libraries(lede_retrieve PRIVATE ${libfaiss} LAPACK::LAPACK ${OpenMP_CXX_LIBRARIES})

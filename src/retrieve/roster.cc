@@ -10,24 +10,22 @@ namespace {
 // An expired item keeps its row this long, for requests whose times come a little out of order.
 constexpr Micros kGrace = kMinute;
 
-template <typename Visit>
-void VisitTags(const Item& item, const Visit& visit) {
-  for (const std::string& pool : item.fields().pools()) visit(PoolTag(pool));
-  for (const auto& [name, value] : item.fields().attributes()) visit(AttributeTag(name, value));
+constexpr size_t kNewestListed = 256;
+
+uint32_t TeaserBytes(const v1::Item& item) {
+  constexpr size_t kOverhead = 200;
+  return kOverhead + item.id().size() + item.title().size() + item.url().size() +
+         item.payload().size();
 }
 
 }  // namespace
 
-uint64_t PoolTag(absl::string_view pool) { return StableHash(pool); }
-
-uint64_t AttributeTag(absl::string_view name, absl::string_view value) {
-  return StableHash(value, StableHash(name));
-}
-
-RowMask RosterTile::LiveAt(Micros time) const {
-  if (time >= all_live_from && time < all_live_until) return occupied;
+RowMask RosterTile::LiveAmong(RowMask rows, Micros time) const {
+  rows &= occupied;
+  if (time >= all_live_from && time < all_live_until) return rows;
   RowMask live = 0;
-  for (size_t row = 0; row < kTileRows; ++row) {
+  for (; rows != 0; rows &= rows - 1) {
+    const int row = std::countr_zero(rows);
     live |= static_cast<RowMask>((time >= live_from[row]) & (time < live_until[row])) << row;
   }
   return live;
@@ -40,21 +38,20 @@ bool RosterEditor::IsInPools(const Item& item) const {
              pools.end();
 }
 
-bool RosterEditor::Update(const ItemPtr& item, Micros now) {
+uint32_t RosterEditor::Update(const ItemPtr& item, Micros now) {
   const v1::Item& fields = item->fields();
   const Micros from = fields.has_publish_time() ? ToMicros(fields.publish_time()) : -kForever;
   Micros until = fields.has_expire_time() ? ToMicros(fields.expire_time()) : kForever;
   if (item->birth_time() != 0) until = std::min(until, item->birth_time() + rules_.max_age);
-  if (item->stored.deleted() || !IsInPools(*item) || until < now - kGrace) {
-    Remove(item->key);
-    return false;
-  }
-  if (!rows_->contains(item->key)) rows_.Edit().emplace(item->key, TakeFreeRow());
-  Fill(rows_->at(item->key), item, from, until);
-  return true;
+  if (item->stored.deleted() || !IsInPools(*item) || until < now - kGrace) return kNoRow;
+  const uint32_t* known = rows_.Find(item->key);
+  const uint32_t row = known ? *known : TakeFreeRow();
+  if (!known) rows_.Edit(item->key) = row;
+  Fill(row, item, from, until);
+  return row;
 }
 
-std::vector<ItemKey> RosterEditor::RetireExpired(Micros now) {
+std::vector<ItemKey> RosterEditor::Expired(Micros now) const {
   std::vector<ItemKey> expired;
   for (const auto& tile : tiles_) {
     if (tile->all_live_until >= now - kGrace) continue;
@@ -64,12 +61,11 @@ std::vector<ItemKey> RosterEditor::RetireExpired(Micros now) {
       }
     }
   }
-  for (const ItemKey key : expired) Remove(key);
   return expired;
 }
 
 Roster RosterEditor::Share() {
-  Roster roster{.rows = rows_.Share()};
+  Roster roster{.rows = rows_, .newest = newest_.Share()};
   roster.tiles.reserve(tiles_.size());
   for (auto& tile : tiles_) roster.tiles.push_back(tile.Share());
   return roster;
@@ -78,32 +74,56 @@ Roster RosterEditor::Share() {
 // The lowest, so that tiles stay full.
 uint32_t RosterEditor::TakeFreeRow() {
   if (!free_rows_.empty()) return free_rows_.extract(free_rows_.begin()).value();
-  const auto row = static_cast<uint32_t>(rows_->size());
+  const auto row = static_cast<uint32_t>(rows_.size());
   if (row == tiles_.size() * kTileRows) tiles_.emplace_back();
   return row;
 }
 
-void RosterEditor::Remove(ItemKey key) {
-  if (!rows_->contains(key)) return;
-  const uint32_t row = rows_.Edit().extract(key).mapped();
+uint32_t RosterEditor::Remove(ItemKey key) {
+  const uint32_t* known = rows_.Find(key);
+  if (!known) return kNoRow;
+  const uint32_t row = *known;
+  rows_.Erase(key);
   Fill(row, nullptr, 0, 0);
   free_rows_.insert(row);
+  return row;
+}
+
+void RosterEditor::NoteArrival(uint32_t row, const Item* item) {
+  std::vector<Arrival>& newest = newest_.Edit();
+  const RosterTile& tile = TileOf(row);
+  if (tile.items[row % kTileRows])
+    std::erase_if(newest, [row](const Arrival& other) { return other.row == row; });
+  if (!item) return;
+  const Micros birth = item->birth_time();
+  newest.insert(std::ranges::lower_bound(newest, birth, std::greater(), &Arrival::birth),
+                {birth, row});
+  if (newest.size() > kNewestListed) newest.pop_back();
 }
 
 void RosterEditor::Fill(uint32_t row, ItemPtr item, Micros live_from, Micros live_until) {
+  NoteArrival(row, item.get());
   RosterTile& tile = tiles_[row / kTileRows].Edit();
   row %= kTileRows;
   const RowMask bit = RowMask{1} << row;
   if (tile.items[row]) {
-    VisitTags(*tile.items[row], [&](uint64_t tag) {
+    VisitTags(tile.items[row]->fields(), [&](Tag tag) {
       if ((tile.rows_by_tag[tag] &= ~bit) == 0) tile.rows_by_tag.erase(tag);
     });
   }
-  if (item) VisitTags(*item, [&](uint64_t tag) { tile.rows_by_tag[tag] |= bit; });
   tile.occupied = item ? tile.occupied | bit : tile.occupied & ~bit;
-  tile.themes.rows[row] = item ? ThemeOf(item->fields()) : kNoTheme;
-  tile.keys[row] = item ? item->key : 0;
-  tile.births[row] = item ? item->birth_time() : 0;
+  tile.restricted = item && item->is_restricted() ? tile.restricted | bit : tile.restricted & ~bit;
+  if (item) {
+    const v1::Item& fields = item->fields();
+    VisitTags(fields, [&](Tag tag) { tile.rows_by_tag[tag] |= bit; });
+    tile.keys[row] = item->key;
+    tile.births[row] = item->birth_time();
+    tile.producers[row] = ProducerTag(fields.producer_id());
+    tile.numbers[row] = item->number();
+    tile.teaser_bytes[row] = TeaserBytes(fields);
+    tile.themes.rows[row] = ThemeOf(fields);
+    tile.categories.rows[row] = CategoryOf(fields);
+  }
   tile.items[row] = std::move(item);
   tile.live_from[row] = live_from;
   tile.live_until[row] = live_until;

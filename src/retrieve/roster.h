@@ -10,7 +10,9 @@
 #include "absl/container/flat_hash_map.h"
 #include "base/copy_on_write.h"
 #include "base/item_map.h"
+#include "base/shared_map.h"
 #include "catalog/item.h"
+#include "catalog/tags.h"
 #include "kernels/simd.h"
 
 namespace lede {
@@ -18,36 +20,52 @@ namespace lede {
 // Rows of a tile, a bit each.
 using RowMask = uint64_t;
 
-// Tags name the sets of items that a request can ask for.
-uint64_t PoolTag(absl::string_view pool);
-uint64_t AttributeTag(absl::string_view name, absl::string_view value);
+inline constexpr uint32_t kNoRow = UINT32_MAX;
 
 struct RosterTile {
-  // The rows that may be shown at that time.
-  RowMask LiveAt(Micros time) const;
+  // Those of the rows that may be shown at that time.
+  RowMask LiveAmong(RowMask rows, Micros time) const;
 
   RowMask occupied = 0;
+  // Only for their producers' connections.
+  RowMask restricted = 0;
   // Between these times every occupied row is live.
   Micros all_live_from = -kForever;
   Micros all_live_until = kForever;
-  absl::flat_hash_map<uint64_t, RowMask> rows_by_tag;
+  absl::flat_hash_map<Tag, RowMask> rows_by_tag;
   std::array<ItemPtr, kTileRows> items;
   // Copies of what is often wanted of many items, which spare a visit to each.
   std::array<ItemKey, kTileRows> keys = {};
   std::array<Micros, kTileRows> births = {};
   std::array<Micros, kTileRows> live_from = {};
   std::array<Micros, kTileRows> live_until = {};
+  std::array<Tag, kTileRows> producers = {};
+  std::array<ItemNumber, kTileRows> numbers = {};
+  // What each adds to a reply.
+  std::array<uint32_t, kTileRows> teaser_bytes = {};
   TileColumn<uint32_t> themes;
+  TileColumn<uint32_t> categories;
 };
 
-using RowIndex = ItemMap<uint32_t>;
+using RowIndex = SharedMap<ItemMap<uint32_t>>;
+
+struct Arrival {
+  Micros birth;
+  uint32_t row;
+};
 
 // The items that one module shows now or will show, each in a numbered row. Immutable.
 struct Roster {
   const Item& ItemAt(uint32_t row) const { return *tiles[row / kTileRows]->items[row % kTileRows]; }
+  ItemNumber NumberAt(uint32_t row) const {
+    return tiles[row / kTileRows]->numbers[row % kTileRows];
+  }
+  size_t row_count() const { return tiles.size() * kTileRows; }
 
   std::vector<std::shared_ptr<const RosterTile>> tiles;
-  std::shared_ptr<const RowIndex> rows;
+  RowIndex rows;
+  // A few hundred, newest first. Some may be embargoed.
+  std::shared_ptr<const std::vector<Arrival>> newest;
 };
 
 struct RosterRules {
@@ -62,16 +80,19 @@ class RosterEditor {
  public:
   explicit RosterEditor(RosterRules rules = {}) : rules_(std::move(rules)) {}
 
-  // Takes in a new version of an item. Returns whether it is now on the roster.
-  bool Update(const ItemPtr& item, Micros now);
+  // Takes in a new version of an item. Returns its row, or kNoRow if it does not belong.
+  uint32_t Update(const ItemPtr& item, Micros now);
+  // Returns the row that it had, or kNoRow.
+  uint32_t Remove(ItemKey key);
 
-  // Removes the items whose time has passed, and returns them.
-  std::vector<ItemKey> RetireExpired(Micros now);
+  // The items whose time has passed.
+  std::vector<ItemKey> Expired(Micros now) const;
 
   const RosterRules& rules() const { return rules_; }
-  const RowIndex& rows() const { return *rows_; }
+  const RowIndex& rows() const { return rows_; }
+  size_t row_count() const { return tiles_.size() * kTileRows; }
   bool IsLive(uint32_t row, Micros time) const {
-    return tiles_[row / kTileRows]->LiveAt(time) >> row % kTileRows & 1;
+    return tiles_[row / kTileRows]->LiveAmong(RowMask{1} << row % kTileRows, time) != 0;
   }
   const RosterTile& TileOf(uint32_t row) const { return *tiles_[row / kTileRows]; }
   Roster Share();
@@ -79,13 +100,14 @@ class RosterEditor {
  private:
   bool IsInPools(const Item& item) const;
   uint32_t TakeFreeRow();
-  void Remove(ItemKey key);
+  void NoteArrival(uint32_t row, const Item* item);
   // Puts an item, or with null nothing, in a row.
   void Fill(uint32_t row, ItemPtr item, Micros live_from, Micros live_until);
 
   RosterRules rules_;
   std::vector<CopyOnWrite<RosterTile>> tiles_;
-  CopyOnWrite<RowIndex> rows_;
+  RowIndex rows_;
+  CopyOnWrite<std::vector<Arrival>> newest_;
   std::set<uint32_t> free_rows_;
 };
 

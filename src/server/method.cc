@@ -32,11 +32,12 @@ std::unique_ptr<google::protobuf::Message> NewMessage(const google::protobuf::De
 
 MethodTable EngineMethods(Engine& engine) {
   return {
-      Bind(engine, &Engine::Recommend),   Bind(engine, &Engine::BatchRecommend),
-      Bind(engine, &Engine::Feedback),    Bind(engine, &Engine::UpsertItems),
-      Bind(engine, &Engine::DeleteItems), Bind(engine, &Engine::ListItems),
-      Bind(engine, &Engine::UpsertUsers), Bind(engine, &Engine::DeleteUsers),
-      Bind(engine, &Engine::ListUsers),   Bind(engine, &Engine::GetItemStats),
+      Bind(engine, &Engine::Recommend),    Bind(engine, &Engine::BatchRecommend),
+      Bind(engine, &Engine::Feedback),     Bind(engine, &Engine::UpsertItems),
+      Bind(engine, &Engine::DeleteItems),  Bind(engine, &Engine::ListItems),
+      Bind(engine, &Engine::UpsertUsers),  Bind(engine, &Engine::DeleteUsers),
+      Bind(engine, &Engine::MergeUsers),   Bind(engine, &Engine::ListUsers),
+      Bind(engine, &Engine::GetItemStats),
   };
 }
 

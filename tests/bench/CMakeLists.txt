@@ -17,6 +17,8 @@ endfunction()
 
 bench_program(decision lede_engine lede_storage)
 bench_program(empty_server lede_server lede_grpc_stubs)
+bench_program(large_pool lede_engine lede_storage)
 bench_program(load)
+bench_program(next_click lede_engine)
 bench_program(populate)
 bench_program(world lede_eval)

@@ -31,6 +31,9 @@ class Portal:
     factors: int = 32
     # If not the default.
     policy: str = ""
+    kind: str = ""
+    # The width of items' embeddings, which the module then compares.
+    embedding: int = 0
 
     def __str__(self) -> str:
         return f"{self.items:,} x {self.factors} {self.policy}".rstrip()
@@ -39,9 +42,10 @@ class Portal:
         return [f"--{name}={value}" for name, value in vars(self).items()]
 
     def config(self, modules: Sequence[str] = ("home",)) -> str:
-        return f"factor_count: {self.factors}\n" + "".join(
-            f'modules {{ name: "{name}" policy {{ name: "{self.policy}" }} }}\n' for name in modules
-        )
+        settings = f'policy {{ name: "{self.policy}" }} kind: {self.kind or "FEATURED"}'
+        settings += " content: EMBEDDING" if self.embedding else ""
+        widths = f"factor_count: {self.factors} embedding_width: {self.embedding}\n"
+        return widths + "".join(f'modules {{ name: "{name}" {settings} }}\n' for name in modules)
 
 
 STANDARD = Portal()

@@ -13,7 +13,7 @@ ClickSchedule::ClickSchedule(const Workload& workload, double click_share, doubl
       run_seconds_(run_seconds),
       random_(seed),
       batches_(static_cast<size_t>(run_seconds / kBatchSeconds) + 1) {
-  one_click_.add_events()->set_type("click");
+  one_click_.add_events()->set_type(workload.target());
 }
 
 void ClickSchedule::Observe(double now, uint32_t user, const v1::RecommendResponse& reply) {

@@ -134,10 +134,11 @@ class Load {
   }
 
   absl::Status OnDecision(double now, uint32_t user, const v1::RecommendResponse& response) {
-    if (response.items_size() != Workload::kSlots) {
+    if (response.items_size() != Workload::kSlots && workload_.fills_all_slots()) {
       return absl::InternalError(absl::StrCat("a short reply: ", response.ShortDebugString()));
     }
     ++decisions_;
+    slots_ += response.items_size();
     if (now < seconds_) ++decisions_by_second_[static_cast<size_t>(now)];
     clicks_.Observe(now, user, response);
     return absl::OkStatus();
@@ -180,7 +181,7 @@ class Load {
   void Print() {
     PrintFigure("client_cpu", static_cast<double>(std::clock()) / CLOCKS_PER_SEC / Now());
     PrintFigure("decisions", decisions_);
-    PrintFigure("slots", decisions_ * Workload::kSlots);
+    PrintFigure("slots", slots_);
     PrintFigure("rate", SlowestRate(seconds_));
     PrintFigure("slowest_rate", SlowestRate(std::min<size_t>(kSlowestSeconds, seconds_)));
     PrintFigure("clicks", clicks_.click_count());
@@ -217,6 +218,7 @@ class Load {
   double next_arrival_ = 0;
   size_t in_flight_ = 0;
   int64_t decisions_ = 0;
+  int64_t slots_ = 0;
   int64_t accepted_ = 0;
   bool refusal_shown_ = false;
   double slowest_feedback_ = 0;

@@ -21,6 +21,12 @@ PARTS = (
     "upworthy",
     "regret",
     "classify",
+    "kinds",
+    "newsletter",
+    "large_pool",
+    "globo",
+    "lastfm",
+    "comments",
 )
 
 

@@ -82,6 +82,7 @@ def error_rate(cases: list[Case], arguments: str, seed: int) -> float:
         cost = unclicked_cost(arguments) if wrong else -1
         outcome = vw._parse(f"0:{cost}:{chances[guess]} |I {labels[guess]}")
         vw.learn_multi(shared + actions[:guess] + outcome + actions[guess + 1 :])
+        vw.predict_multi(shared + outcome)  # Finishing reads the prediction.
         vw._finish_example_multi_ex(shared + outcome)
     vw.finish()
     return errors / len(cases)

@@ -37,6 +37,10 @@ class Workload {
   static v1::RecommendResponse SampleReply();
 
   static std::string policy();
+  // The event that the module predicts.
+  std::string target() const { return kind_ == "COMMENTS" ? "comment" : "click"; }
+  // A module that is limited may have too few items to fill its slots.
+  bool fills_all_slots() const { return kind_ != "RELATED"; }
 
   // In proportion to the chance that the user clicks the item; about 1 on average.
   double Appeal(uint32_t user, absl::string_view item_id) const;
@@ -45,6 +49,7 @@ class Workload {
   uint32_t user_count_;
   uint32_t factor_count_;
   uint32_t topic_count_;
+  std::string kind_;
   std::vector<double> quality_;
 };
 

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vector>
+
+#include "lede/policy.h"
+#include "lede/v1/config.pb.h"
+
+namespace lede {
+
+// Candidates as a module wants them ranked, where that is not by their plain chances. Reusable.
+class AdjustedCandidates final : public Candidates {
+ public:
+  // Starts as `plain`, which must outlive the use of the columns.
+  void Reset(Candidates& plain);
+
+  // Makes the means those of each item's lift over `anywhere`, its log-odds for a stranger.
+  void CorrectPopularity(v1::ModuleConfig::Correction correction, std::span<const float> anywhere);
+  // Shrinks the doubt that a policy explores by, most for a reader with no history.
+  void SpareNewReader(size_t reads);
+
+  size_t size() const override { return mean_.size(); }
+  std::span<const float> Mean() override { return mean_; }
+  std::span<const float> Variance() override { return variance_; }
+  std::span<const float> BaseVariance() override { return base_variance_; }
+  std::span<const float> Impressions() override { return plain_->Impressions(); }
+  std::span<const float> Clicks() override { return plain_->Clicks(); }
+  std::span<const float> SecondsLeft() override { return plain_->SecondsLeft(); }
+  std::span<const float> LifeLeft() override { return plain_->LifeLeft(); }
+  std::span<const float> CallerOrder() override { return plain_->CallerOrder(); }
+
+  // With this many reads, a reader is not new.
+  static constexpr size_t kRegularReads = 10;
+
+ private:
+  Candidates* plain_ = nullptr;
+  std::vector<float> mean_;
+  std::vector<float> variance_;
+  std::vector<float> base_variance_;
+};
+
+}  // namespace lede

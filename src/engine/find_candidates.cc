@@ -1,0 +1,141 @@
+#include "engine/find_candidates.h"
+
+#include <algorithm>
+
+#include "base/as_span.h"
+#include "retrieve/limits.h"
+
+namespace lede {
+namespace {
+
+// What a large pool's shortlist takes from its index, from each source, from the newest items and
+// by chance.
+constexpr size_t kFromIndex = 32;
+constexpr size_t kFromSource = 32;
+constexpr size_t kNewest = 8;
+constexpr size_t kByChance = 8;
+// A search that leaves too few eligible is made once more, this many times as wide.
+constexpr size_t kWidening = 16;
+
+void Exclude(std::span<const ItemKey> items, Visit& visit) {
+  visit.excluded.insert(visit.excluded.end(), items.begin(), items.end());
+}
+
+void ListExclusions(Visit& visit) {
+  const v1::ModuleConfig& config = visit.settings().config;
+  Exclude(visit.earlier_pages, visit);
+  Exclude(AsSpan(visit.profile.leanings().disliked()), visit);
+  if (!config.exclude_read()) return;
+  if (config.target_event() == kComment)
+    return Exclude(AsSpan(visit.profile.leanings().commented()), visit);
+  if (!visit.has_activity) return;
+  Exclude(visit.activity.read(), visit);
+  // More than a history holds.
+  for (const auto& id : visit.request->recent_item_ids()) visit.excluded.push_back(KeyOfItem(id));
+}
+
+Query QueryOf(Visit& visit) {
+  const Library& library = visit.snapshot->library;
+  const stored::Leanings& leanings = visit.profile.leanings();
+  const auto read = visit.has_activity ? visit.activity.read() : std::span<const ItemKey>();
+  const size_t session_reads = visit.activity.SessionReads(visit.now);
+  size_t in_session = 0;
+  visit.history.clear();
+  for (size_t i = 0; i < read.size(); ++i) {
+    const ItemNumber number = library.NumberOf(read[i]);
+    if (number == kNoItem || std::ranges::count(leanings.disliked(), read[i]) > 0) continue;
+    visit.history.push_back(number);
+    in_session += i < session_reads;
+  }
+  const std::string& context = visit.request->context_item_id();
+  return {library,
+          visit.module->roster,
+          visit.module->index,
+          visit.settings().config,
+          leanings,
+          visit.history,
+          in_session,
+          context.empty() ? kNoItem : library.NumberOf(KeyOfItem(context)),
+          visit.now};
+}
+
+// Returns whether the shortlist now has the module's limits.
+bool Search(Visit& visit) {
+  const v1::ModuleConfig& config = visit.settings().config;
+  if (visit.settings().needs == 0) return false;
+  const Query query = QueryOf(visit);
+  if (std::ssize(visit.findings) < config.signals_size())
+    visit.findings.resize(config.signals_size());
+  for (int i = 0; i < config.signals_size(); ++i) {
+    visit.findings[i].Clear();
+    SourceOf(config.signals(i)).search(query, visit.findings[i]);
+  }
+  return RowsWithinLimits(query, visit.profile.choices(), visit.findings, visit.shortlist);
+}
+
+void Select(Visit& visit, std::optional<std::span<const uint32_t>> among) {
+  const stored::Choices& choices = visit.profile.choices();
+  visit.eligible.Select(
+      visit.module->roster, *visit.request, visit.now,
+      {visit.excluded, AsSpan(choices.muted()), visit.reader().user_id, AsSpan(choices.follows())},
+      among);
+}
+
+void Nominate(ItemKey item, Visit& visit) {
+  if (const uint32_t* row = visit.module->roster.rows.Find(item)) visit.shortlist.push_back(*row);
+}
+
+// Returns whether the index has given enough that are eligible.
+bool NominateBest(Visit& visit) {
+  thread_local std::vector<ScoredRow> found;
+  const auto count = static_cast<size_t>(visit.request->count());
+  for (const size_t effort : {size_t{1}, kWidening}) {
+    found.clear();
+    visit.module->best_rows.Search(visit.features.values, effort * std::max(kFromIndex, 2 * count),
+                                   effort, found);
+    visit.shortlist.clear();
+    for (const ScoredRow& each : found) visit.shortlist.push_back(each.row);
+    Select(visit, visit.shortlist);
+    // Each of the index's two parts may have given its own best, so half may be of little worth.
+    if (2 * visit.eligible.size() >= 2 * count + found.size() || visit.eligible.size() >= 4 * count)
+      return true;
+  }
+  return false;
+}
+
+void NominateOthers(Visit& visit, Random* random) {
+  const ModuleSnapshot& module = *visit.module;
+  for (int i = 0; i < visit.settings().config.signals_size(); ++i) {
+    for (const Link& link : visit.findings[i].Strongest(module.index, kFromSource))
+      visit.shortlist.push_back(module.index.RowOf(link.item));
+  }
+  if (!random) return;
+  const std::vector<Arrival>& newest = *module.roster.newest;
+  for (size_t i = 0; i < kNewest && !newest.empty(); ++i) {
+    // Evenly on a scale of logarithms, so that the very newest is nearly always there.
+    visit.shortlist.push_back(
+        newest[static_cast<size_t>(std::pow(newest.size(), random->Uniform())) - 1].row);
+  }
+  for (size_t i = 0; i < kByChance; ++i)
+    visit.shortlist.push_back(random->Below(module.roster.row_count()));
+}
+
+}  // namespace
+
+void FindCandidates(Visit& visit, Random* random, std::span<const Reply::Slot> wanted) {
+  ListExclusions(visit);
+  if (Search(visit)) return Select(visit, visit.shortlist);
+  const v1::RecommendRequest& request = *visit.request;
+  if (!request.candidate_ids().empty()) {
+    visit.shortlist.clear();
+    for (const std::string& id : request.candidate_ids()) Nominate(KeyOfItem(id), visit);
+    return Select(visit, visit.shortlist);
+  }
+  if (!visit.module->best_rows.is_complete() || request.exact() || !NominateBest(visit))
+    return Select(visit, std::nullopt);
+  NominateOthers(visit, random);
+  for (const Reply::Slot& slot : wanted) Nominate(slot.item, visit);
+  Select(visit, visit.shortlist);
+}
+
+}  // namespace lede

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <vector>
+
+#include "catalog/reader_table.h"
+#include "engine/adjusted_candidates.h"
+#include "engine/reply_cache.h"
+#include "engine/scored_candidates.h"
+#include "policy/slate.h"
+#include "retrieve/source.h"
+
+namespace lede {
+
+// One request on its way. Each thread keeps one, so that a request allocates next to nothing.
+struct Visit {
+  const ModuleSettings& settings() const { return *module->settings; }
+  // What many will see must not depend on one of them.
+  ReaderId reader() const {
+    if (request->no_personalization() || request->cacheable()) return {};
+    return {request->user_id(), request->session_id()};
+  }
+
+  const v1::RecommendRequest* request = nullptr;
+  const Snapshot* snapshot = nullptr;
+  const ModuleSnapshot* module = nullptr;
+  Micros now = 0;
+  std::vector<ItemKey> earlier_pages;
+
+  stored::Reader profile;
+  // With the request's recent items, once it is loaded.
+  Activity activity;
+  bool has_activity = false;
+  stored::Record record;
+  Features features;
+
+  std::vector<ItemKey> excluded;
+  std::vector<ItemNumber> history;
+  // For each of the module's signals.
+  std::vector<Findings> findings;
+  std::vector<uint32_t> shortlist;
+  Eligible eligible;
+  ScoredCandidates candidates;
+  AdjustedCandidates adjusted;
+  SlateChooser chooser;
+
+  Reply reply;
+  // The item in each of the reply's slots, or null if it is no longer eligible.
+  std::vector<const Item*> items;
+};
+
+}  // namespace lede

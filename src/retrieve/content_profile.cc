@@ -1,0 +1,106 @@
+#include "retrieve/content_profile.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/checks.h"
+#include "base/hash.h"
+#include "catalog/tags.h"
+#include "text/words.h"
+
+namespace lede {
+namespace {
+
+constexpr size_t kMaxTerms = 32;
+constexpr size_t kMaxTitleBytes = 500;
+constexpr size_t kMaxTextBytes = 8000;
+// A word of the title, or a tag, counts as this many of the text.
+constexpr float kProminent = 2;
+
+void KeepHeaviest(std::vector<Term>& terms) {
+  std::ranges::stable_sort(terms, std::greater(), &Term::weight);
+  terms.resize(std::min(terms.size(), kMaxTerms));
+  terms.shrink_to_fit();
+  float squares = 0;
+  for (const Term& term : terms) squares += term.weight * term.weight;
+  for (Term& term : terms) term.weight /= std::sqrt(squares);
+}
+
+}  // namespace
+
+bool HaveSameContent(const v1::Item& a, const v1::Item& b) {
+  return a.title() == b.title() && a.text() == b.text() &&
+         std::ranges::equal(a.topics(), b.topics()) &&
+         std::ranges::equal(a.entities(), b.entities());
+}
+
+ContentProfile Vocabulary::Profile(const v1::Item& item, Counted counted) {
+  ContentProfile profile;
+  absl::flat_hash_map<uint32_t, size_t> places;
+  const auto add = [&](uint32_t key, float count) {
+    const auto [place, is_new] = places.try_emplace(key, profile.words.size());
+    if (is_new) profile.words.push_back({key, 0});
+    profile.words[place->second].weight += count;
+    if (is_new && Term{key}.is_tag()) profile.tags.push_back({key, 1});
+  };
+  const auto add_tag = [&](Tag tag) { add(static_cast<uint32_t>(tag) | 1, kProminent); };
+  for (const std::string& topic : item.topics()) VisitTopicPath(topic, add_tag);
+  for (const std::string& entity : item.entities()) add_tag(EntityTag(entity));
+  for (const std::string& word : SplitIntoWords(Truncate(item.title(), kMaxTitleBytes))) {
+    add(StableHash(word) << 1, kProminent);
+    profile.title_hash = StableHash(word, profile.title_hash);
+  }
+  for (const std::string& word : SplitIntoWords(Truncate(item.text(), kMaxTextBytes))) {
+    add(StableHash(word) << 1, 1);
+  }
+
+  item_count_ += counted == Counted::kNo;
+  for (Term& term : profile.words) {
+    const uint32_t items = counts_[term.key] += counted == Counted::kNo;
+    // Near zero for a word that all items have.
+    const double rarity = std::log((static_cast<double>(item_count_) + 1) / (items + 0.5));
+    term.weight = static_cast<float>((1 + std::log(term.weight)) * rarity);
+  }
+  KeepHeaviest(profile.words);
+  KeepHeaviest(profile.tags);
+  return profile;
+}
+
+void TermMatcher::Set(std::span<const Term> terms) {
+  weights_.clear();
+  word_squares_ = 0;
+  for (const Term& term : terms) {
+    weights_[term.key] = term.weight;
+    if (!term.is_tag()) word_squares_ += term.weight * term.weight;
+  }
+}
+
+float TermMatcher::WeightOf(uint32_t key) const {
+  const auto entry = weights_.find(key);
+  return entry == weights_.end() ? 0 : entry->second;
+}
+
+float TermMatcher::Cosine(std::span<const Term> other) const {
+  float product = 0;
+  for (const Term& term : other) product += term.weight * WeightOf(term.key);
+  return product;
+}
+
+float TermMatcher::Jaccard(std::span<const Term> other) const {
+  float shared = 0;
+  for (const Term& term : other) shared += weights_.contains(term.key) ? 1 : 0;
+  return shared > 0 ? shared / (static_cast<float>(weights_.size() + other.size()) - shared) : 0;
+}
+
+float TermMatcher::CosineOfWords(std::span<const Term> other) const {
+  float product = 0;
+  float squares = 0;
+  for (const Term& term : other) {
+    if (term.is_tag()) continue;
+    product += term.weight * WeightOf(term.key);
+    squares += term.weight * term.weight;
+  }
+  return product > 0 ? product / std::sqrt(squares * word_squares_) : 0;
+}
+
+}  // namespace lede

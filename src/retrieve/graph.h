@@ -1,0 +1,64 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
+#include "base/micros.h"
+#include "lede/stored/checkpoint.pb.h"
+#include "retrieve/link.h"
+
+namespace lede {
+
+// For each node, decayed counts of the items that most often go with it, in bounded memory. Any
+// thread may call Read while one other thread makes all the other calls.
+class Graph {
+ public:
+  static constexpr size_t kMaxNodes = 100'000;
+
+  struct Shape {
+    Micros half_life;
+    // A node's counts are also scaled down to this total, so that a busy one follows change sooner.
+    float window;
+    // A count falls short by at most its node's total over this (Misra and Gries).
+    size_t max_links;
+  };
+
+  explicit Graph(Shape shape) : shape_(shape) {}
+
+  // Appends up to `limit` of the node's links, heaviest first. Returns the total of all its counts.
+  float Read(uint32_t node, Micros now, size_t limit, std::vector<Link>& links) const;
+
+  void Add(uint32_t node, std::span<const Link> links, Micros time);
+
+  // Visits the nodes changed since the last call: a serialized stored::Node, or nothing if dropped.
+  void Save(absl::FunctionRef<void(uint32_t, std::optional<std::string>)> visit);
+  void Restore(uint32_t node, const stored::Node& stored);
+
+ private:
+  struct Node {
+    Micros time = 0;
+    float total = 0;
+    bool is_saved = true;
+    std::vector<Link> links;
+  };
+  struct alignas(64) Shard {
+    mutable std::mutex mutex;
+    absl::flat_hash_map<uint32_t, Node> nodes;
+  };
+  static constexpr size_t kShards = 256;
+
+  void Count(Link link, Node& node) const;
+  void DropLightestNodes(Micros now);
+
+  Shape shape_;
+  std::vector<Shard> shards_ = std::vector<Shard>(kShards);
+  size_t size_ = 0;
+  std::vector<uint32_t> unsaved_;
+};
+
+}  // namespace lede

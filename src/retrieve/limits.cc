@@ -1,0 +1,97 @@
+#include "retrieve/limits.h"
+
+#include <numeric>
+
+#include "base/as_span.h"
+#include "retrieve/embedding.h"
+
+namespace lede {
+namespace {
+
+// Of all a reader's feeds, topics or producers together, which share them evenly if there are more.
+constexpr size_t kMostRows = 20'000;
+// Cosines.
+constexpr float kCopyOfWords = 0.8F;
+constexpr float kCopyOfEmbedding = 0.98F;
+
+void AddPosted(std::span<const Tag> tags, const ModuleIndex& index, std::vector<uint32_t>& rows) {
+  for (size_t i = 0, room = kMostRows; i < tags.size(); ++i) {
+    const std::span<const Link> links =
+        index.Posted(tags[i], std::max<size_t>(room / (tags.size() - i), 1));
+    room -= std::min(room, links.size());
+    for (const Link& link : links) rows.push_back(index.RowOf(link.item));
+  }
+}
+
+class CopyDetector {
+ public:
+  explicit CopyDetector(const Query& query)
+      : original_(query.library.At(query.context)),
+        direction_(DirectionOf(AsSpan(original_.item->fields().embedding()),
+                               query.library.embedding_width)) {
+    words_.Set(original_.profile->words);
+  }
+
+  bool IsCopy(const Library::Entry& other) const {
+    const uint64_t title = original_.profile->title_hash;
+    if ((title != 0 && title == other.profile->title_hash) ||
+        words_.CosineOfWords(other.profile->words) >= kCopyOfWords) {
+      return true;
+    }
+    if (direction_.empty()) return false;
+    const std::vector<float> its =
+        DirectionOf(AsSpan(other.item->fields().embedding()), direction_.size());
+    return std::inner_product(its.begin(), its.end(), direction_.begin(), 0.0F) >= kCopyOfEmbedding;
+  }
+
+ private:
+  const Library::Entry& original_;
+  std::vector<float> direction_;
+  TermMatcher words_;
+};
+
+void AddRelevant(const Query& query, std::span<const Findings> findings,
+                 std::vector<uint32_t>& rows) {
+  for (int i = 0; i < query.config.signals_size(); ++i) {
+    if (query.config.signals(i) != v1::CONTEXT_CONTENT &&
+        query.config.signals(i) != v1::CONTEXT_COVISITS)
+      continue;
+    findings[i].Visit([&](std::span<const Link> links, float /*scale*/, ItemNumber /*seed*/) {
+      for (const Link& link : links) {
+        if (const uint32_t row = query.index.RowOf(link.item); row != kNoRow) rows.push_back(row);
+      }
+    });
+  }
+}
+
+}  // namespace
+
+bool RowsWithinLimits(const Query& query, const stored::Choices& choices,
+                      std::span<const Findings> findings, std::vector<uint32_t>& rows) {
+  rows.clear();
+  bool is_limited = false;
+  bool by_context = false;
+  for (const int limit : query.config.limit_to()) {
+    if (limit == v1::ModuleConfig::SUBSCRIPTIONS || limit == v1::ModuleConfig::INTERESTS) {
+      const auto& tags =
+          limit == v1::ModuleConfig::INTERESTS ? choices.interests() : choices.subscriptions();
+      AddPosted(AsSpan(tags), query.index, rows);
+      is_limited |= !tags.empty();
+    } else if (limit == v1::ModuleConfig::FOLLOWS) {
+      AddPosted(AsSpan(choices.follows()), query.index, rows);
+      is_limited = true;
+    } else if (limit == v1::ModuleConfig::CONTEXT) {
+      AddRelevant(query, findings, rows);
+      is_limited = by_context = true;
+    }
+  }
+  if (by_context && query.context != kNoItem) {
+    const CopyDetector detector(query);
+    std::erase_if(rows, [&](uint32_t row) {
+      return detector.IsCopy(query.library.At(query.roster.NumberAt(row)));
+    });
+  }
+  return is_limited;
+}
+
+}  // namespace lede
