@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -52,6 +53,8 @@ class Engine {
                          Done done) = 0;
   virtual void BatchRecommend(const v1::BatchRecommendRequest& request,
                               v1::BatchRecommendResponse& response, Done done) = 0;
+  // Changes nothing, but makes these requests faster if this thread then makes them in turn.
+  virtual void Anticipate(std::span<const v1::RecommendRequest* const> requests) const = 0;
   virtual void Feedback(const v1::FeedbackRequest& request, v1::FeedbackResponse& response,
                         Done done) = 0;
 

@@ -57,6 +57,7 @@ void ReaderTable::GetProfile(ReaderId reader, stored::Reader& profile) const {
   if (reader.is_nobody()) return profile.Clear();
   const Place place = PlaceOf(reader);
   const std::lock_guard lock(place.shard.mutex);
+  place.shard.rows.prefetch(place.id);  // Both parts of its entry at once.
   const ReaderRow* row = place.shard.Find(place.id);
   if (!row) return profile.Clear();
   // A request wants it next, and can score its items in the time that it takes to come.
@@ -74,24 +75,25 @@ bool ReaderTable::GetActivity(ReaderId reader, Activity& activity) const {
   return true;
 }
 
-void ReaderTable::Anticipate(ReaderId reader) const {
-  if (reader.is_nobody()) return;
-  const Place place = PlaceOf(reader);
-  const std::lock_guard lock(place.shard.mutex);
-  place.shard.rows.prefetch(place.id);
-}
-
 void ReaderTable::Prefetch(std::span<const ReaderId> readers) const {
   thread_local std::vector<Place> places;
   places.clear();
   for (const ReaderId reader : readers) {
     if (!reader.is_nobody()) places.push_back(PlaceOf(reader));
   }
-  for (const Place& place : places) place.shard.rows.prefetch(place.id);
-  for (const Place& place : places) place.shard.rows.count(ReaderShard::Glance{place.id});
-  for (const Place& place : places) {
-    if (const ReaderRow* row = place.shard.Find(place.id)) PrefetchActivity(*row);
-  }
+  // Each pass fetches what the next one reads.
+  const auto pass = [](const auto& fetch) {
+    for (const Place& place : places) {
+      const std::lock_guard lock(place.shard.mutex);
+      fetch(place.shard, place.id);
+    }
+  };
+  for (const Place& place : places) __builtin_prefetch(&place.shard);
+  pass([](ReaderShard& shard, absl::string_view id) { shard.rows.prefetch(id); });
+  pass([](ReaderShard& shard, absl::string_view id) { shard.rows.count(ReaderShard::Glance{id}); });
+  pass([](ReaderShard& shard, absl::string_view id) {
+    if (const ReaderRow* row = shard.Find(id)) PrefetchActivity(*row);
+  });
 }
 
 v1::User ReaderTable::GetUser(absl::string_view user_id) const {

@@ -38,9 +38,7 @@ class ReaderTable {
   void GetProfile(ReaderId reader, stored::Reader& profile) const;
   // Returns false, and leaves `activity` alone, if there is none.
   bool GetActivity(ReaderId reader, Activity& activity) const;
-  // Starts fetching the first thing that GetProfile will touch.
-  void Anticipate(ReaderId reader) const;
-  // Fetches what changes to these readers will touch, side by side. Only from the changing thread.
+  // Fetches these readers from memory side by side, which is faster than in turn.
   void Prefetch(std::span<const ReaderId> readers) const;
   v1::User GetUser(absl::string_view user_id) const;
   // The profile with the history.

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "absl/synchronization/mutex.h"
+#include "base/allocator.h"
 #include "cli/commands.h"
 
 namespace lede {

@@ -63,6 +63,14 @@ class LocalEngine final : public Engine {
       done(absl::UnavailableError("too many large batches are waiting: try again shortly"));
   }
 
+  void Anticipate(std::span<const v1::RecommendRequest* const> requests) const override {
+    thread_local std::vector<ReaderId> readers;
+    readers.clear();
+    for (const auto* request : requests)
+      readers.push_back({request->user_id(), request->session_id()});
+    learner_->readers().Prefetch(readers);
+  }
+
   void Feedback(const v1::FeedbackRequest& request, v1::FeedbackResponse& response,
                 Done done) override {
     SubmitWrite("events", request.events_size(), request, response, std::move(done));
@@ -148,6 +156,8 @@ class LocalEngine final : public Engine {
     LEDE_RETURN_IF_ERROR(CheckCount("requests", request.requests_size(), kMaxBatchRequests));
     return Serve([&](const Snapshot& snapshot, Micros now) {
       RecommendCall call{snapshot, now, request.distinct()};
+      Anticipate(std::span(request.requests().data(),
+                           std::min(request.requests_size(), kMaxPromptRequests)));
       for (const v1::RecommendRequest& each : request.requests()) {
         v1::RecommendResponse& answer = *response.add_responses();
         const absl::Status status = recommender_.Recommend(call, each, answer);

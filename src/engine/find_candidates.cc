@@ -131,7 +131,7 @@ void FindCandidates(Visit& visit, Random* random, std::span<const Reply::Slot> w
     for (const std::string& id : request.candidate_ids()) Nominate(KeyOfItem(id), visit);
     return Select(visit, visit.shortlist);
   }
-  if (!visit.module->best_rows.is_complete() || request.exact() || !NominateBest(visit))
+  if (!visit.module->best_rows.has_clusters() || request.exact() || !NominateBest(visit))
     return Select(visit, std::nullopt);
   NominateOthers(visit, random);
   for (const Reply::Slot& slot : wanted) Nominate(slot.item, visit);

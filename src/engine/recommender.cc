@@ -97,7 +97,6 @@ absl::Status Recommender::Recommend(RecommendCall& call, const v1::RecommendRequ
   const Snapshot& snapshot = call.snapshot;
   const auto module = snapshot.modules.find(request.module());
   if (module == snapshot.modules.end()) return NoSuchModule(*snapshot.config, request.module());
-  learner_.readers().Anticipate({request.user_id(), request.session_id()});
   LEDE_RETURN_IF_ERROR(CheckRequest(request, snapshot.config->factor_count(), client_clock_));
   if (module->second->settings->needs_context && request.context_item_id().empty()) {
     return Invalid("context_item_id is empty: this module needs the story whose page it is on");

@@ -230,19 +230,34 @@ float Threshold(const float* scores, size_t size, size_t count) {
 size_t Shortlist(const float* scores, size_t size, size_t count, uint32_t* indexes) {
   const float threshold = Threshold(scores, size, count);
   size_t found = 0;
-  for (size_t start = 0; start < size; start += kTileRows) {
-    uint64_t reached = 0;
-    ForEachVector(std::min(kTileRows, size - start), [&](auto tag, size_t i) HWY_ATTR {
-      uint64_t bits = 0;
-      hn::StoreMaskBits(tag, hn::Ge(hn::LoadU(tag, scores + start + i), hn::Set(tag, threshold)),
-                        reinterpret_cast<uint8_t*>(&bits));
-      reached |= bits << i;
-    });
-    for (; reached != 0; reached &= reached - 1) {
-      indexes[found++] = static_cast<uint32_t>(start + hwy::Num0BitsBelowLS1Bit_Nonzero64(reached));
-    }
-  }
+  ForEachVector(size, [&](auto tag, size_t i) HWY_ATTR {
+    const hn::RebindToUnsigned<decltype(tag)> words;
+    const auto reaches =
+        hn::RebindMask(words, hn::Ge(hn::LoadU(tag, scores + i), hn::Set(tag, threshold)));
+    const auto own = hn::Add(hn::Iota(words, 0), hn::Set(words, static_cast<uint32_t>(i)));
+    hn::StoreU(hn::Compress(own, reaches), words, indexes + found);
+    found += hn::CountTrue(words, reaches);
+  });
   return found;
+}
+
+void Rank(const TileColumn<float>& keys, size_t size, TileColumn<uint32_t>& places) {
+  const Floats floats;
+  const size_t lanes = hn::Lanes(floats);
+  for (size_t first = 0; first < size; first += lanes) {
+    const Vector own = hn::Load(floats, keys.rows + first);
+    const Vector position =
+        hn::Add(hn::Iota(floats, 0), hn::Set(floats, static_cast<float>(first)));
+    Vector ahead = hn::Zero(floats);
+    for (size_t i = 0; i < size; ++i) {
+      const Vector other = hn::Set(floats, keys.rows[i]);
+      const auto is_earlier = hn::Lt(hn::Set(floats, static_cast<float>(i)), position);
+      const auto is_ahead = hn::Or(hn::Gt(other, own), hn::And(hn::Eq(other, own), is_earlier));
+      ahead = hn::Add(ahead, hn::IfThenElseZero(is_ahead, hn::Set(floats, 1)));
+    }
+    hn::Store(hn::BitCast(Words(), hn::ConvertTo(hn::RebindToSigned<Floats>(), ahead)), Words(),
+              places.rows + first);
+  }
 }
 
 }  // namespace lede::HWY_NAMESPACE
@@ -260,6 +275,7 @@ HWY_EXPORT(AddDeviations);
 HWY_EXPORT(AddDoublings);
 HWY_EXPORT(AddOptimism);
 HWY_EXPORT(Shortlist);
+HWY_EXPORT(Rank);
 
 void DotTile(const TileColumn<float>& base, std::span<const TileColumn<uint32_t>> pairs,
              const float* features, float* sums) {
@@ -300,6 +316,10 @@ void AddDoublings(const float* amounts, float weight, size_t size, float* values
 
 size_t Shortlist(const float* scores, size_t size, size_t count, uint32_t* indexes) {
   return HWY_DYNAMIC_DISPATCH(Shortlist)(scores, size, count, indexes);
+}
+
+void Rank(const TileColumn<float>& keys, size_t size, TileColumn<uint32_t>& places) {
+  HWY_DYNAMIC_DISPATCH(Rank)(keys, size, places);
 }
 
 }  // namespace lede

@@ -105,7 +105,11 @@ void AddOptimism(const Outlook& outlook, Noise noise, const Optimism& optimism, 
                  float* scores);
 
 // Writes, in ascending order, indexes that include those of the `count` highest scores and few
-// others. Returns how many. `indexes` has room for `size`.
+// others. Returns how many. `indexes` has room for `size` + kTileRows.
 size_t Shortlist(const float* scores, size_t size, size_t count, uint32_t* indexes);
+
+// Writes the place, highest first, of each of the first `size` keys. Of equal keys, the earlier
+// comes first. Counting has no branches to mispredict, and so beats sorting on a short list.
+void Rank(const TileColumn<float>& keys, size_t size, TileColumn<uint32_t>& places);
 
 }  // namespace lede

@@ -41,7 +41,7 @@ void BeliefTiles::Share(ClickModel& model, Micros now, bool builds_at_once,
   const bool is_large = rows > kLargePool;
   tiles_.resize(snapshot.roster.tiles.size());
   const ClickModel::Changes changes = model.TakeChanges();
-  if (changes.all) is_indexed_ = false;
+  if (changes.all && is_indexed_) index_.Outdate(snapshot.model.feature_space.width());
   const Micros period = 10 * kSecond + std::min(static_cast<Micros>(rows) * kMillisecond, kMinute);
   if (changes.all || changes.shared || std::abs(now - refresh_time_) >= period) {
     refresh_time_ = now;
@@ -97,16 +97,17 @@ void BeliefTiles::Update(uint32_t row, bool is_news, const ClickModel& model,
 }
 
 void BeliefTiles::BuildIfDue(const ModuleSnapshot& snapshot, Micros now, bool at_once) {
-  if (!std::exchange(is_indexed_, true))
-    index_.Reset(snapshot.model.feature_space.width(), /*will_set_all=*/false);
-  if (index_.is_building()) return;
-  if (!index_.IsOverdue() && std::abs(now - build_time_) < kIndexLife &&
+  const bool is_first = !std::exchange(is_indexed_, true);
+  if (is_first) index_.Reset(snapshot.model.feature_space.width());
+  if (index_.is_building() && !is_first) return;
+  if (!is_first && !index_.IsOverdue() && std::abs(now - build_time_) < kIndexLife &&
       impressions_when_refreshed_ <= kGrowthToIndex * impressions_when_built_) {
     return;
   }
   build_time_ = now;
   impressions_when_built_ = impressions_when_refreshed_;
-  index_.Build(SourceOf(snapshot), at_once);
+  // Without the first, a daemon that has just started would scan the pool for every request.
+  index_.Build(SourceOf(snapshot), at_once || is_first);
 }
 
 }  // namespace lede

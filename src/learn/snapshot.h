@@ -17,7 +17,7 @@ struct ModuleSnapshot {
   Roster roster;
   ModelSummary model;
   WeightTiles weights;
-  // Of the weights' means. Complete only in a large pool.
+  // Of the weights' means. It has clusters in a large pool, and is otherwise empty.
   VectorIndex best_rows;
   ModuleIndex index;
   // Counted since this process began.

@@ -1,8 +1,8 @@
-#include <algorithm>
 #include <array>
 #include <cmath>
 
 #include "kernels/simd.h"
+#include "kernels/top.h"
 #include "lede/policy.h"
 #include "policy/scores.h"
 
@@ -43,10 +43,7 @@ class Lifetime final : public Policy {
   void Arrange(Candidates& candidates, std::span<const float> scores,
                std::span<uint32_t> list) const override {
     const std::span<const float> mean = candidates.Mean();
-
-    std::ranges::sort(list, std::greater(), [&](uint32_t i) {
-      return mean[i] + kOptimismInOrder * (scores[i] - mean[i]);
-    });
+    SortByKey(list, [&](uint32_t i) { return mean[i] + kOptimismInOrder * (scores[i] - mean[i]); });
   }
 
  private:

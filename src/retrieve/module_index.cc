@@ -11,7 +11,7 @@ void ModuleIndexer::Reset(Needs needs, size_t embedding_width) {
   embedding_width_ = embedding_width;
   index_ = {};
   entries_.clear();
-  embeddings_.Reset(embedding_width, /*will_set_all=*/true);
+  embeddings_.Reset(embedding_width);
 }
 
 void ModuleIndexer::VisitKeys(const Library::Entry& entry,

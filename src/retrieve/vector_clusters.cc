@@ -21,9 +21,9 @@ namespace {
 
 using Id = faiss::Index::idx_t;
 
-constexpr Id kRowsPerCluster = 500;
+constexpr Id kRowsPerCluster = 1000;
 constexpr Id kSamplesPerCluster = 24;
-constexpr size_t kRowsRead = 5000;
+constexpr size_t kRowsRead = 20'000;
 constexpr size_t kClustersRanked = 32;
 // Added to biases, so that rows that are all alike still fall into clusters of one size.
 constexpr double kJitter = 0.002;
@@ -58,8 +58,9 @@ class FaissClusters final : public VectorClusters {
   void Search(std::span<const float> query, size_t count, size_t effort,
               absl::FunctionRef<bool(uint32_t)> is_wanted,
               std::vector<ScoredRow>& found) const override {
-    Eigen::VectorXf whole(index_.d);
-    whole << 1, stretch_ * Eigen::VectorXf::Map(query.data(), index_.d - 1);
+    Eigen::VectorXf whole = Eigen::VectorXf::Unit(index_.d, 0);
+    if (std::ssize(query) == index_.d - 1)
+      whole.tail(query.size()) = stretch_ * Eigen::VectorXf::Map(query.data(), index_.d - 1);
     std::vector<float> scores(index_.nlist);
     MultiplyMatrix(centroid_rows_.data(), whole.data(), index_.nlist, index_.d, scores.data());
     std::vector<uint32_t> clusters;

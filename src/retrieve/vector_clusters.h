@@ -30,7 +30,8 @@ class VectorClusters {
   static std::shared_ptr<const VectorClusters> Build(const VectorSource& source, size_t width);
   virtual ~VectorClusters() = default;
 
-  // Appends about the best `count` rows that are wanted. The query has a length of about 1. The
+  // Appends about the best `count` rows that are wanted. The query has a length of about 1, and
+  // counts as zero if it is of another width. The
   // work is in proportion to `effort`.
   virtual void Search(std::span<const float> query, size_t count, size_t effort,
                       absl::FunctionRef<bool(uint32_t)> is_wanted,

@@ -43,12 +43,18 @@ void VectorIndex::Search(std::span<const float> query, size_t count, size_t effo
   clusters_->Search(query, count, effort, is_current, found);
 }
 
-void VectorIndexer::Reset(size_t width, bool will_set_all) {
-  index_ = {};
-  index_.is_complete_ = will_set_all;
+void VectorIndexer::Reset(size_t width) {
+  Outdate(width);
+  index_.clusters_ = nullptr;
+  is_outdated_ = false;
+}
+
+void VectorIndexer::Outdate(size_t width) {
+  index_.recent_ = {};
   width_ = width;
   places_ = {};
   is_build_wanted_ = false;
+  is_outdated_ = true;
 }
 
 void VectorIndexer::Set(uint32_t row, float bias, std::span<const float> weights) {
@@ -79,15 +85,15 @@ void VectorIndexer::Drop(uint32_t row, size_t generation) {
 }
 
 bool VectorIndexer::IsOverdue() const {
-  return !index_.is_complete_ ||
-         places_[0].size() > (index_.clusters_ ? kLargePool / 2 : kLargePool);
+  return is_outdated_ || places_[0].size() > (index_.clusters_ ? kLargePool / 2 : kLargePool);
 }
 
 void VectorIndexer::Build(VectorSource source, bool at_once) {
-  if (is_building()) return;
+  if (is_building() && !at_once) return;
   index_.recent_[1] = std::exchange(index_.recent_[0], {});
   places_[1] = std::exchange(places_[0], {});
   is_build_wanted_ = true;
+  is_outdated_ = false;
   build_ = std::async(std::launch::async, [source = std::move(source), width = width_] {
     std::ignore = nice(10);  // On Linux, of this thread alone.
     return VectorClusters::Build(source, width);
@@ -101,7 +107,6 @@ const VectorIndex& VectorIndexer::Share() {
   std::shared_ptr<const VectorClusters> clusters = std::exchange(build_, {}).get();
   if (!is_build_wanted_) return index_;
   index_.clusters_ = std::move(clusters);
-  index_.is_complete_ = true;
   index_.recent_[1] = {};
   places_[1] = {};
   return index_;

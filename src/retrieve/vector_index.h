@@ -18,8 +18,7 @@ inline constexpr size_t kLargePool = 32'768;
 // read, so a row is found from the moment that it is set. Immutable.
 class VectorIndex {
  public:
-  // Whether it knows of every row.
-  bool is_complete() const { return is_complete_; }
+  bool has_clusters() const { return clusters_ != nullptr; }
 
   // Appends the best `count` of the recent rows, and about the best `count` of the others.
   void Search(std::span<const float> query, size_t count, size_t effort,
@@ -44,14 +43,15 @@ class VectorIndex {
   // Since the build under way began, and before that.
   std::array<Recent, 2> recent_;
   std::shared_ptr<const VectorClusters> clusters_;
-  bool is_complete_ = false;
 };
 
 // Keeps a VectorIndex up to date. One thread at a time.
 class VectorIndexer {
  public:
-  // Forgets all. Unless every row will then be set, the index is not complete until it is built.
-  void Reset(size_t width, bool will_set_all);
+  // Forgets all.
+  void Reset(size_t width);
+  // The same for rows that now have other vectors. The clusters are used until they are replaced.
+  void Outdate(size_t width);
 
   void Set(uint32_t row, float bias, std::span<const float> weights);
   void Remove(uint32_t row);
@@ -60,8 +60,8 @@ class VectorIndexer {
   // Whether so many rows are recent that it is time to build.
   bool IsOverdue() const;
   bool is_building() const { return build_.valid(); }
-  // Starts on new clusters, unless it is building. `source` must reflect all that has been set.
-  // Unless `at_once`, the work is done on a thread of its own.
+  // Makes new clusters from a source that reflects all that has been set: at once, or else on a
+  // thread of its own unless that is busy.
   void Build(VectorSource source, bool at_once);
 
   // Takes in a finished build.
@@ -76,6 +76,7 @@ class VectorIndexer {
   std::array<absl::flat_hash_map<uint32_t, uint32_t>, 2> places_;
   std::future<std::shared_ptr<const VectorClusters>> build_;
   bool is_build_wanted_ = false;
+  bool is_outdated_ = false;
 };
 
 }  // namespace lede

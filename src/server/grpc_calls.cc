@@ -42,7 +42,8 @@ class UnaryCall final : public CallPool::Call {
   void OnCall(bool ok) {
     if (!ok) return End();
     pool_.AwaitAnother();
-    if (exchange_.Start(request_)) pool_.route().outbox.Add(rpc_->context, respond_);
+    exchange_.Receive(request_);
+    pool_.route().outbox.Add(rpc_->context, exchange_, respond_);
   }
 
   void Respond() {
@@ -109,7 +110,8 @@ class StreamCall final : public CallPool::Call {
     pending_.push_back(std::move(spare_.back()));
     spare_.pop_back();
     pending_bytes_ += request_.Length();
-    pending_.back()->Start(request_);
+    pending_.back()->Receive(request_);
+    pending_.back()->Start();
   }
 
   void RespondToOldest() {

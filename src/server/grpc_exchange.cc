@@ -68,10 +68,13 @@ GrpcExchange::GrpcExchange(const Method& method, CallRecorder& recorder,
         on_answer();
       }) {}
 
-bool GrpcExchange::Start(grpc::ByteBuffer& request) {
+void GrpcExchange::Receive(grpc::ByteBuffer& request) {
   start_ = CallRecorder::Clock::now();
   request_bytes_ = request.Length();
   status_ = Parse(request, *request_);
+}
+
+bool GrpcExchange::Start() {
   if (!status_.ok()) return answered_ = true;
   unanswered_here = this;
   method_.handler(*request_, *response_,

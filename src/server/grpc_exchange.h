@@ -23,10 +23,14 @@ class GrpcExchange {
   GrpcExchange(const Method& method, CallRecorder& recorder, grpc::CompletionQueue& queue,
                std::function<void()> on_answer);
 
-  // Consumes `request` and runs the handler. Returns true if that has answered already; otherwise
-  // on_answer will run once it has, and until then the exchange must live.
-  bool Start(grpc::ByteBuffer& request);
+  // Consumes `request`.
+  void Receive(grpc::ByteBuffer& request);
+  // Runs the handler on it. Returns true if that has answered already; otherwise on_answer will run
+  // once it has, and until then the exchange must live.
+  bool Start();
 
+  const Method& method() const { return method_; }
+  const google::protobuf::Message& request() const { return *request_; }
   bool answered() const { return answered_; }
   size_t request_bytes() const { return request_bytes_; }
 

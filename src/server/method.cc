@@ -12,6 +12,18 @@ Method Bind(Engine& engine, void (Engine::*call)(const Request&, Response&, Engi
   return MakeMethod<Request, Response>(std::bind_front(call, &engine));
 }
 
+Method BindRecommend(Engine& engine) {
+  Method method = Bind(engine, &Engine::Recommend);
+  method.anticipate = [&engine](std::span<const google::protobuf::Message* const> messages) {
+    thread_local std::vector<const v1::RecommendRequest*> requests;
+    requests.clear();
+    for (const auto* message : messages)
+      requests.push_back(static_cast<const v1::RecommendRequest*>(message));
+    engine.Anticipate(requests);
+  };
+  return method;
+}
+
 }  // namespace
 
 const google::protobuf::MethodDescriptor* MethodTaking(
@@ -32,11 +44,16 @@ std::unique_ptr<google::protobuf::Message> NewMessage(const google::protobuf::De
 
 MethodTable EngineMethods(Engine& engine) {
   return {
-      Bind(engine, &Engine::Recommend),    Bind(engine, &Engine::BatchRecommend),
-      Bind(engine, &Engine::Feedback),     Bind(engine, &Engine::UpsertItems),
-      Bind(engine, &Engine::DeleteItems),  Bind(engine, &Engine::ListItems),
-      Bind(engine, &Engine::UpsertUsers),  Bind(engine, &Engine::DeleteUsers),
-      Bind(engine, &Engine::MergeUsers),   Bind(engine, &Engine::ListUsers),
+      BindRecommend(engine),
+      Bind(engine, &Engine::BatchRecommend),
+      Bind(engine, &Engine::Feedback),
+      Bind(engine, &Engine::UpsertItems),
+      Bind(engine, &Engine::DeleteItems),
+      Bind(engine, &Engine::ListItems),
+      Bind(engine, &Engine::UpsertUsers),
+      Bind(engine, &Engine::DeleteUsers),
+      Bind(engine, &Engine::MergeUsers),
+      Bind(engine, &Engine::ListUsers),
       Bind(engine, &Engine::GetItemStats),
   };
 }

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -33,6 +34,8 @@ struct Method {
 
   const google::protobuf::MethodDescriptor* descriptor;
   Handler handler;
+  // If set, it may be told of requests that the same thread is about to handle.
+  std::function<void(std::span<const google::protobuf::Message* const>)> anticipate;
 };
 
 using MethodTable = std::vector<Method>;

@@ -9,7 +9,7 @@
 namespace lede {
 namespace {
 
-constexpr std::chrono::microseconds kLongestWait{300};
+constexpr std::chrono::microseconds kLongestWait{200};
 
 // It does no harm on the wrong socket, or on none.
 void Cork(int socket, int is_on) {
@@ -20,12 +20,25 @@ uint16_t PortOf(const std::string& peer) { return std::atoi(peer.c_str() + peer.
 
 }  // namespace
 
-void Outbox::Add(const grpc::ServerContext& call, Completion& respond) {
+void Outbox::Add(const grpc::ServerContext& call, GrpcExchange& exchange, Completion& respond) {
   if (letters_.empty()) deadline_ = Clock::now() + kLongestWait;
-  letters_.push_back({&call, &respond});
+  letters_.push_back({&call, &exchange, &respond});
+}
+
+void Outbox::Handle() {
+  if (letters_.size() > 1 && letters_[0].exchange->method().anticipate) {
+    const Method& method = letters_[0].exchange->method();
+    requests_.clear();
+    for (const Letter& letter : letters_) {
+      if (&letter.exchange->method() == &method) requests_.push_back(&letter.exchange->request());
+    }
+    method.anticipate(requests_);
+  }
+  std::erase_if(letters_, [](const Letter& letter) { return !letter.exchange->Start(); });
 }
 
 void Outbox::Send() {
+  Handle();
   if (letters_.size() > 1) {
     for (Letter& letter : letters_)
       letter.socket = acceptor_.SocketFrom(PortOf(letter.call->peer()));

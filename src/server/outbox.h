@@ -10,15 +10,16 @@
 
 namespace lede {
 
-// Responses that wait while more calls are ready to be handled. Those of one connection then leave
-// in one packet, which under load saves a quarter of the daemon's time. One thread at a time.
+// Unary calls that wait while more are ready to be taken. They are then handled together, and the
+// responses of one connection leave in one packet, which under load saves a third of the daemon's
+// time. One thread at a time.
 class Outbox {
  public:
   explicit Outbox(const Acceptor& acceptor) : acceptor_(acceptor) {}
 
-  // Both must last until `respond` is called.
-  void Add(const grpc::ServerContext& call, Completion& respond);
-  // Whether it holds responses, and has not held them for long.
+  // Takes an exchange that has its request. `respond` is called if the handler answers at once.
+  void Add(const grpc::ServerContext& call, GrpcExchange& exchange, Completion& respond);
+  // Whether it holds calls, and has not held them for long.
   bool CanWait() const { return !letters_.empty() && Clock::now() < deadline_; }
   void Send();
 
@@ -26,12 +27,16 @@ class Outbox {
   using Clock = std::chrono::steady_clock;
   struct Letter {
     const grpc::ServerContext* call;
+    GrpcExchange* exchange;
     Completion* respond;
     int socket = -1;
   };
 
+  void Handle();
+
   const Acceptor& acceptor_;
   std::vector<Letter> letters_;
+  std::vector<const google::protobuf::Message*> requests_;
   Clock::time_point deadline_;
 };
 

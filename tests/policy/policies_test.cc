@@ -51,7 +51,7 @@ TEST(Policies, KeepAFloorOfRandomListsUnlessToldOtherwise) {
                         .items(0)
                         .probability());
   };
-  EXPECT_NEAR(random_share(""), 0.005, 1e-6);
+  EXPECT_NEAR(random_share(""), 0.002, 1e-6);
   EXPECT_NEAR(random_share("random_share: 0.02"), 0.02, 1e-6);
   EXPECT_EQ(random_share("random_share: 0"), 0);
   EXPECT_EQ(random_share("name: 'caller_order'"), 0);

@@ -71,7 +71,7 @@ TEST_F(HttpServerTest, HeldCallsDoNotHoldUpOthers) {
   std::vector<std::future<std::string>> replies(kHeld);
   for (size_t i = 0; i < kHeld; ++i) replies[i] = Recommend(absl::StrCat("hold", i, "."));
   ASSERT_TRUE(calls_.AwaitHeld(kHeld));
-  EXPECT_THAT(Recommend("now").get(), HasSubstr(R"({"decision_id":"now","items":[]})"));
+  EXPECT_THAT(Recommend("now").get(), HasSubstr(R"({"decision_id":"now","items":[],)"));
   for (size_t i = 0; i < kHeld; ++i) calls_.Answer(i);
   for (size_t i = 0; i < kHeld; ++i) {
     EXPECT_THAT(replies[i].get(), HasSubstr(absl::StrCat("hold", i, ".")));

@@ -1,0 +1,8 @@
+#pragma once
+
+// For the one file of a program that has main(). Readers and the store's buffers are read at
+// random, and huge pages spare most of the walks through page tables.
+extern "C" {
+const char* malloc_conf =
+    "thp:always";  // NOLINT(misc-definitions-in-headers): jemalloc looks for it.
+}
