@@ -94,6 +94,10 @@ void ReaderTable::Prefetch(std::span<const ReaderId> readers) const {
   pass([](ReaderShard& shard, absl::string_view id) {
     if (const ReaderRow* row = shard.Find(id)) PrefetchActivity(*row);
   });
+  pass([](ReaderShard& shard, absl::string_view id) {
+    const ReaderRow* row = shard.Find(id);
+    if (row && row->header().activity) __builtin_prefetch(row->header().activity->read().data());
+  });
 }
 
 v1::User ReaderTable::GetUser(absl::string_view user_id) const {

@@ -69,6 +69,7 @@ absl::StatusOr<stored::Progress> Checkpointer::Load() {
   state_.clock_ = progress.clock();
   state_.readers_.set_step(progress.reader_step());
   state_.Configure(progress.config());
+  state_.librarian_.Tick(state_.clock_);
   return progress;
 }
 
@@ -123,6 +124,12 @@ void Checkpointer::Begin(Journal& journal) {
   }
   CaptureLibrary();
   unsaved_readers_ = state_.readers_.TakeUnsaved();
+  // The store takes keys much faster in order. They are written from the back.
+  size_t comparisons = 0;
+  std::ranges::sort(unsaved_readers_, [&](const std::string& a, const std::string& b) {
+    if (++comparisons % 1024 == 0) Pace();
+    return a > b;
+  });
 }
 
 void Checkpointer::CaptureLibrary() {

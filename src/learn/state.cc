@@ -132,6 +132,7 @@ void State::Merge(const stored::Merges::Merge& merge) {
 
 void State::Tick(bool thorough) {
   readers_.Sweep(clock_);
+  librarian_.Tick(clock_);
   wants_tick_ = false;
   for (auto& [name, module] : modules_) {
     module.Tick(clock_, thorough);

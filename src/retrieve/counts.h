@@ -20,15 +20,20 @@ class Counts {
   void Restore(const stored::Counts& stored);
 
   void Add(ItemNumber item, Micros time);
+  // From now on. It takes a pass over all items, so a small change is ignored.
+  void SetHalfLife(Micros half_life, Micros now);
 
   // Weights grow with time, in place of old ones decaying. This factor turns them into counts.
   float UnitAt(Micros now) const;
   float WeightOf(ItemNumber item) const { return item < weights_->size() ? (*weights_)[item] : 0; }
   float total_weight() const { return static_cast<float>(total_); }
+  // How long that many additions have lately taken, on average.
+  double SecondsFor(double count, Micros now) const;
   // Heaviest first.
   std::span<const Link> leaders() const { return *leaders_; }
 
  private:
+  void Restart(Micros half_life, Micros epoch);
   void AddWeight(ItemNumber item, float weight);
 
   Micros half_life_;

@@ -10,9 +10,9 @@ float Graph::Read(uint32_t node, Micros now, size_t limit, std::vector<Link>& li
   const auto entry = shard.nodes.find(node);
   if (entry == shard.nodes.end()) return 0;
   const Node& found = entry->second;
-  const float kept = now - found.time < shape_.half_life / 32
+  const float kept = now - found.time < half_life() / 32
                          ? 1
-                         : static_cast<float>(Remaining(now - found.time, shape_.half_life));
+                         : static_cast<float>(Remaining(now - found.time, half_life()));
   const size_t first = links.size();
   links.resize(first + std::min(limit, found.links.size()));
   for (size_t i = first; i < links.size(); ++i) {
@@ -30,8 +30,8 @@ void Graph::Add(uint32_t node, std::span<const Link> links, Micros time) {
   Node& counts = entry->second;
   if (std::exchange(counts.is_saved, false)) unsaved_.push_back(node);
   // In steps, so that most additions touch one link.
-  if (time - counts.time >= shape_.half_life / 32 || counts.total > 1.05F * shape_.window) {
-    const float kept = std::min(static_cast<float>(Remaining(time - counts.time, shape_.half_life)),
+  if (time - counts.time >= half_life() / 32 || counts.total > 1.05F * shape_.window) {
+    const float kept = std::min(static_cast<float>(Remaining(time - counts.time, half_life())),
                                 shape_.window / counts.total);
     counts.time = std::max(time, counts.time);
     counts.total *= kept;
@@ -39,7 +39,7 @@ void Graph::Add(uint32_t node, std::span<const Link> links, Micros time) {
     while (!counts.links.empty() && counts.links.back().weight < 0.01F) counts.links.pop_back();
   }
   const float kept =
-      time < counts.time ? static_cast<float>(Remaining(counts.time - time, shape_.half_life)) : 1;
+      time < counts.time ? static_cast<float>(Remaining(counts.time - time, half_life())) : 1;
   for (const Link& link : links) Count({link.item, kept * link.weight}, counts);
 }
 
@@ -65,7 +65,7 @@ void Graph::DropLightestNodes(Micros now) {
   std::vector<std::pair<double, uint32_t>> totals;
   for (const Shard& shard : shards_) {
     for (const auto& [key, node] : shard.nodes) {
-      totals.emplace_back(node.total * Remaining(now - node.time, shape_.half_life), key);
+      totals.emplace_back(node.total * Remaining(now - node.time, half_life()), key);
     }
     Pace();
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -21,14 +22,16 @@ class Graph {
   static constexpr size_t kMaxNodes = 100'000;
 
   struct Shape {
-    Micros half_life;
     // A node's counts are also scaled down to this total, so that a busy one follows change sooner.
     float window;
     // A count falls short by at most its node's total over this (Misra and Gries).
     size_t max_links;
   };
 
-  explicit Graph(Shape shape) : shape_(shape) {}
+  Graph(Micros half_life, Shape shape) : half_life_(half_life), shape_(shape) {}
+
+  // It holds for all the time since a node last changed.
+  void set_half_life(Micros half_life) { half_life_.store(half_life, std::memory_order_relaxed); }
 
   // Appends up to `limit` of the node's links, heaviest first. Returns the total of all its counts.
   float Read(uint32_t node, Micros now, size_t limit, std::vector<Link>& links) const;
@@ -52,9 +55,11 @@ class Graph {
   };
   static constexpr size_t kShards = 256;
 
+  Micros half_life() const { return half_life_.load(std::memory_order_relaxed); }
   void Count(Link link, Node& node) const;
   void DropLightestNodes(Micros now);
 
+  std::atomic<Micros> half_life_;
   Shape shape_;
   std::vector<Shard> shards_ = std::vector<Shard>(kShards);
   size_t size_ = 0;

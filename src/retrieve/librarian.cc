@@ -135,6 +135,18 @@ void Librarian::CountRead(ItemNumber item, Micros time) {
   for (const CountName name : {kRecentReads, kDailyReads}) library_.counts[name].Add(item, time);
 }
 
+void Librarian::Tick(Micros now) {
+  const auto time_for = [&](double reads, Micros least, Micros most) {
+    return static_cast<Micros>(kSecond *
+                               std::clamp(library_.counts[kDailyReads].SecondsFor(reads, now),
+                                          ToSeconds(least), ToSeconds(most)));
+  };
+  library_.counts[kRecentReads].SetHalfLife(time_for(300, 2 * kMinute, 6 * kHour), now);
+  const Micros half_life = time_for(8000, kHour, 7 * kDay);
+  graphs_[kCovisits].set_half_life(half_life);
+  graphs_[kClusters].set_half_life(std::min(4 * half_life, 7 * kDay));
+}
+
 void Librarian::Pair(GraphName graph, ItemNumber item, std::span<const Link> earlier,
                      float backwards, Micros time) {
   if (earlier.empty()) return;

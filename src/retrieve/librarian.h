@@ -24,6 +24,9 @@ class Librarian {
   void AddRead(const Item& item, const stored::Trail& trail, Micros time, bool is_prompted);
   void AddComment(const Item& item, const stored::Trail& trail, Micros time);
 
+  // Makes trends and co-visits as quick to forget as the portal's traffic allows.
+  void Tick(Micros now);
+
   // Moves a reader's lasting profile towards an item, or with a negative weight away from it.
   void Lean(const Item& item, float weight, Micros time, stored::Leanings& leanings) const;
 
@@ -44,11 +47,11 @@ class Librarian {
   Needs needs_ = 0;
   Library library_;
   std::array<Graph, kGraphCount> graphs_ = {
-      Graph({7 * kDay, 400, 64}),    // kCovisits
-      Graph({30 * kDay, 8000, 96}),  // kNeighbours
-      Graph({7 * kDay, 200, 32}),    // kClusters
-      Graph({30 * kDay, 4000, 64}),  // kCoComments
-      Graph({kHour, 2000, 128})};    // kPublicInterest: one node, whose links are categories.
+      Graph(7 * kDay, {400, 64}),    // kCovisits
+      Graph(30 * kDay, {8000, 96}),  // kNeighbours
+      Graph(7 * kDay, {200, 32}),    // kClusters
+      Graph(30 * kDay, {4000, 64}),  // kCoComments
+      Graph(kHour, {2000, 128})};    // kPublicInterest: one node, whose links are categories.
   Vocabulary vocabulary_;
   size_t items_when_weighed_ = 0;
 };

@@ -31,8 +31,7 @@ class VectorClusters {
   virtual ~VectorClusters() = default;
 
   // Appends about the best `count` rows that are wanted. The query has a length of about 1, and
-  // counts as zero if it is of another width. The
-  // work is in proportion to `effort`.
+  // counts as zero if it is of another width. The work is in proportion to `effort`.
   virtual void Search(std::span<const float> query, size_t count, size_t effort,
                       absl::FunctionRef<bool(uint32_t)> is_wanted,
                       std::vector<ScoredRow>& found) const = 0;

@@ -1,6 +1,7 @@
 """the daemon's resident memory"""
 
 import random
+import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -41,6 +42,7 @@ def measure(bench: Bench) -> None:
 
 def settled_bytes(daemon: Daemon) -> int:
     wait_until_quiet(daemon)
+    time.sleep(12)  # The allocator gives freed memory back over 10 s.
     return resident_bytes(daemon)
 
 

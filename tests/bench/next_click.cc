@@ -79,11 +79,12 @@ void Extend(std::vector<ItemNumber>& list, std::span<const Link> ranking, const 
 class Replay {
  public:
   explicit Replay(Engine& engine) : engine_(engine) {
-    for (const Micros minutes : {2, 5, 10, 20, 40, 80})
+    for (const Micros minutes : {1, 2, 5, 10, 30})
       popularity_.emplace(minutes, Counts(minutes * kMinute));
-    for (const Micros hours : {1, 3, 24, 1000}) {
+    for (const Micros minutes : {15, 30, 60, 180, 1440}) {
       for (const bool next_only : {false, true})
-        covisits_.try_emplace({hours, next_only}, Graph::Shape{hours * kHour, 1e30F, SIZE_MAX});
+        covisits_.try_emplace({minutes, next_only}, minutes * kMinute,
+                              Graph::Shape{1e30F, SIZE_MAX});
     }
   }
 
@@ -165,8 +166,8 @@ class Replay {
       links.clear();
       graph.Read(reader.history[0], click.time, kSlots + reader.history.size(), links);
       Extend(list, links, reader);
-      Extend(list, popularity_.at(10).leaders(), reader);
-      Score(absl::StrCat(setting.second ? "successors_" : "covisits_", setting.first, "h"), list,
+      Extend(list, popularity_.at(5).leaders(), reader);
+      Score(absl::StrCat(setting.second ? "successors_" : "covisits_", setting.first, "min"), list,
             click);
     }
   }

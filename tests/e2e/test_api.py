@@ -74,6 +74,7 @@ def test_every_method(serve, transport):
 
     assert call("delete_items", ids=["ferry"]) == accepted
     assert call("recommend", module="home", count=1)["items"] == []
+    assert call("merge_users", merges=[{"user_id": "ann", "from_session_id": "s"}]) == accepted
     assert call("delete_users", ids=["ann"]) == accepted
     assert call("list_users") == {"users": [], "next_page_token": ""}
     assert called == set(METHODS)

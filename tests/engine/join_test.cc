@@ -129,6 +129,33 @@ TEST_F(JoinTest, ARepeatedImportCountsOnceForThirtyDays) {
   EXPECT_THAT(Counts(portal_), Pair(3, 1));
 }
 
+TEST_F(JoinTest, AnImportThatSpansMonthsCountsOnceWhenRepeated) {
+  std::vector<v1::Event> events(10);
+  for (int month = 0; month < 10; ++month) {
+    events[month] =
+        Text{"type: 'impression' module: 'home' item_id: 'item0'" + At("time", 30 * kDay * month)};
+  }
+  portal_.Send(events);
+  portal_.Send(events);
+  EXPECT_THAT(Counts(portal_), Pair(10, 0));
+}
+
+TEST_F(JoinTest, ClicksFromALoggerWhoseClockIsBehindTeachTheTrueRate) {
+  for (int visit = 0; visit < 2000; ++visit, portal_.now += kSecond) {
+    const auto reply = portal_.Recommend("count: 1 candidate_ids: 'item0'");
+    if (visit % 20 == 0) portal_.Report(EventOn(reply), "time {}");
+  }
+  EXPECT_NEAR(portal_.Stats("item0").estimated_ctr(), 0.05, 0.01);
+}
+
+TEST_F(JoinTest, AClickGoesToTheReaderOfItsDecisionUnlessThatIsShared) {
+  portal_.Report(EventOn(portal_.Recommend("session_id: 's'")), "user_id: 'u'");
+  EXPECT_EQ(portal_.Metric("lede_reader_histories"), 1);
+  portal_.Report(EventOn(portal_.Recommend("session_id: 's' cacheable: true")),
+                 "user_id: 'u' page_view_id: 'v'");
+  EXPECT_EQ(portal_.Metric("lede_reader_histories"), 2);
+}
+
 TEST_F(JoinTest, BadEventsAreNamedAndTheRestGoThrough) {
   const v1::Event good = Text{"type: 'click' module: 'home' item_id: 'item0'"};
   for (const auto& [change, reason] : std::vector<std::pair<std::string, std::string>>{

@@ -1,3 +1,4 @@
+#include <future>
 #include <thread>
 
 #include "tests/engine/faulty_store.h"
@@ -70,6 +71,20 @@ TEST_F(WallClock, CountsAreExactUnderConcurrentCallers) {
   threads.clear();
   EXPECT_EQ(portal_.Stats("item0").impression_count(), kVisits);
   EXPECT_EQ(portal_.Stats("item0").click_count(), kVisits / 10);
+}
+
+TEST_F(WallClock, ALargeBatchLeavesItsCallersThreadFreeAndItsRepliesAreBounded) {
+  portal_.Upsert("id: 'item0' payload: '" + std::string(1'000'000, 'x') + "'");
+  v1::BatchRecommendRequest batch;
+  for (int i = 0; i < 300; ++i) *batch.add_requests() = portal_.Complete({});
+  v1::BatchRecommendResponse lists;
+  std::promise<std::thread::id> answerer;
+  portal_.engine().BatchRecommend(batch, lists, [&](const absl::Status& /*status*/) {
+    answerer.set_value(std::this_thread::get_id());
+  });
+  EXPECT_NE(answerer.get_future().get(), std::this_thread::get_id());
+  EXPECT_THAT(lists.responses(299).error().message(), ::testing::HasSubstr("over 256 MiB"));
+  EXPECT_EQ(portal_.Stats("item0").impression_count(), (256 << 20) / 1'000'205);
 }
 
 TEST_F(WallClock, AStalledDiskHoldsUpNoRequestAndFillsOnlyABoundedQueue) {

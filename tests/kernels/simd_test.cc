@@ -146,6 +146,16 @@ TEST_P(SimdLevel, MultipliesAMatrix) {
   }
 }
 
+TEST_P(SimdLevel, AddsDoublings) {
+  const auto amounts = Draw(37, 0, 300);
+  std::vector<float> values(amounts.size(), 1);
+  AddDoublings(amounts.data(), 2, amounts.size(), values.data());
+  for (size_t i = 0; i < amounts.size(); ++i) {
+    EXPECT_FLOAT_EQ(values[i], 1 + 2 * Doublings(amounts[i]));
+    EXPECT_NEAR(Doublings(amounts[i]), std::log2(1 + amounts[i]), 0.09);
+  }
+}
+
 TEST_P(SimdLevel, SelectsWhatAStableSortWould) {
   for (int trial = 0; trial < 500; ++trial) {
     std::vector<float> scores = Draw(random_.Below(trial % 2 ? 70 : 1100), -5, 5);

@@ -1,0 +1,1 @@
+lede_test(retrieve lede_retrieve)
