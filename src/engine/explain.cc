@@ -14,11 +14,11 @@ class Explainer {
  public:
   // Returns whether it is now the main reason.
   bool Add(const std::string& name, float log_odds, const char* text = nullptr) {
+    sum += log_odds;
     if (std::abs(log_odds) < 1e-4F) return false;
     v1::Contribution& contribution = *explanation.add_contributions();
     contribution.set_name(name);
     contribution.set_log_odds(log_odds);
-    sum += log_odds;
     if (!text || log_odds <= largest_) return false;
     largest_ = log_odds;
     SetReason(name, text);

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
-#include "absl/container/btree_map.h"
 #include "base/micros.h"
 #include "lede/store.h"
 #include "lede/stored/journal.pb.h"
@@ -17,7 +17,7 @@ class MarkBook {
   // How long, at least, an event without a decision is remembered after it arrives.
   static constexpr Micros kHorizon = 30 * kDay;
 
-  // Marks under one key. Valid until the next call on the book.
+  // Marks under one key. Valid until they are staged.
   class Entry {
    public:
     // The largest value counted under this code, if it has been counted.
@@ -48,7 +48,7 @@ class MarkBook {
   absl::StatusOr<Entry*> Open(Store::Table table, std::string key, absl::string_view older_key);
 
   Store& store_;
-  absl::btree_map<std::pair<Store::Table, std::string>, Entry> open_;
+  std::map<std::pair<Store::Table, std::string>, Entry> open_;
   std::string bytes_;
 };
 

@@ -5,6 +5,7 @@
 
 #include "base/status.h"
 #include "google/protobuf/text_format.h"
+#include "retrieve/limits.h"
 
 namespace lede {
 namespace {
@@ -17,7 +18,8 @@ constexpr const char* kDefaults[Module::Kind_ARRAYSIZE] = {
     R"(signals: [SESSION_CONTENT, READER_CONTENT, LIKED_CONTENT, DISLIKED_CONTENT, CATEGORY,
                  COVISITS, ITEM_NEIGHBOURS, USER_NEIGHBOURS, TRENDING, POPULAR, RECENCY]
        exclude_read: true spare_new_readers: true)",
-    R"(signals: [CONTEXT_CONTENT, CONTEXT_COVISITS, READER_CONTENT, TRENDING]
+    R"(signals: [CONTEXT_CONTENT, CONTEXT_COVISITS, CONTEXT_NEIGHBOURS, READER_CONTENT,
+                 ITEM_NEIGHBOURS, TRENDING, POPULAR]
        limit_to: CONTEXT exclude_read: true)",
     R"(signals: [TIE_STRENGTH, READER_CONTENT, TRENDING, RECENCY]
        limit_to: FOLLOWS exclude_read: true)",
@@ -67,9 +69,11 @@ absl::Status CheckSignals(const v1::ModuleConfig& module, const v1::Config& conf
   if (Has(whole.limit_to(), Module::UNLIMITED) && whole.limit_to_size() > 1) {
     return Invalid("limit_to has UNLIMITED beside a limit: keep one or the other");
   }
-  if (Has(whole.limit_to(), Module::CONTEXT) && !Has(whole.signals(), v1::CONTEXT_CONTENT) &&
-      !Has(whole.signals(), v1::CONTEXT_COVISITS)) {
-    return Invalid("limit_to has CONTEXT: add CONTEXT_CONTENT or CONTEXT_COVISITS to signals");
+  if (Has(whole.limit_to(), Module::CONTEXT) &&
+      std::ranges::none_of(whole.signals(), IsOfContext)) {
+    return Invalid(
+        "limit_to has CONTEXT: add CONTEXT_CONTENT, CONTEXT_COVISITS or CONTEXT_NEIGHBOURS to "
+        "signals");
   }
   if (whole.content() != Module::EMBEDDING) return absl::OkStatus();
   if (config.embedding_width() == 0)

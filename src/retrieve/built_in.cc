@@ -5,7 +5,8 @@ namespace lede {
 using Search = void(const Query&, Findings&);
 Search FindSessionContent, FindReaderContent, FindContextContent, FindLikedContent,
     FindDislikedContent, FindCommentedTags;
-Search FindCovisits, FindContextCovisits, FindItemNeighbours, FindCoCommenters;
+Search FindCovisits, FindContextCovisits, FindItemNeighbours, FindContextNeighbours,
+    FindCoCommenters;
 Search FindUserNeighbours;
 Search FindTrending, FindPopular, FindRecent;
 Search FindCategories, FindTies;
@@ -28,6 +29,9 @@ const Source& SourceOf(v1::Signal signal) {
       {v1::ITEM_NEIGHBOURS,
        {FindItemNeighbours, kNeedsNeighbours | kNeedsReadCounts, false, "Goes with what you read",
         "Because you read"}},
+      {v1::CONTEXT_NEIGHBOURS,
+       {FindContextNeighbours, kNeedsNeighbours | kNeedsReadCounts, false,
+        "Read by this story's readers"}},
       {v1::USER_NEIGHBOURS, {FindUserNeighbours, kNeedsClusters, false, "Read by people like you"}},
       {v1::TRENDING, {FindTrending, kNeedsReadCounts, false, "Trending"}},
       {v1::POPULAR, {FindPopular, kNeedsReadCounts, false, "Popular today"}},

@@ -117,6 +117,11 @@ void FindContextCovisits(const Query& query, Findings& findings) {
       .Step({query.context, 1}, query.context, kLinksRead, kLeastCovisits);
 }
 
+void FindContextNeighbours(const Query& query, Findings& findings) {
+  Walk(query, kNeighbours, kDailyReads, MeasureOf(query.config), findings)
+      .Step({query.context, 1}, query.context, 32, kLeastCovisits);
+}
+
 void FindItemNeighbours(const Query& query, Findings& findings) {
   Walk(query, kNeighbours, kDailyReads, Measure::kCosine, findings)
       .StepFromAll(SeedsOf(query.history, 20, 0.9F));

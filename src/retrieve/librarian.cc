@@ -141,7 +141,7 @@ void Librarian::Tick(Micros now) {
                                std::clamp(library_.counts[kDailyReads].SecondsFor(reads, now),
                                           ToSeconds(least), ToSeconds(most)));
   };
-  library_.counts[kRecentReads].SetHalfLife(time_for(300, 2 * kMinute, 6 * kHour), now);
+  library_.counts[kRecentReads].SetHalfLife(time_for(300, 2 * kMinute, kHour), now);
   const Micros half_life = time_for(8000, kHour, 7 * kDay);
   graphs_[kCovisits].set_half_life(half_life);
   graphs_[kClusters].set_half_life(std::min(4 * half_life, 7 * kDay));

@@ -53,9 +53,7 @@ class CopyDetector {
 void AddRelevant(const Query& query, std::span<const Findings> findings,
                  std::vector<uint32_t>& rows) {
   for (int i = 0; i < query.config.signals_size(); ++i) {
-    if (query.config.signals(i) != v1::CONTEXT_CONTENT &&
-        query.config.signals(i) != v1::CONTEXT_COVISITS)
-      continue;
+    if (!IsOfContext(query.config.signals(i))) continue;
     findings[i].Visit([&](std::span<const Link> links, float /*scale*/, ItemNumber /*seed*/) {
       for (const Link& link : links) {
         if (const uint32_t row = query.index.RowOf(link.item); row != kNoRow) rows.push_back(row);
@@ -65,6 +63,11 @@ void AddRelevant(const Query& query, std::span<const Findings> findings,
 }
 
 }  // namespace
+
+bool IsOfContext(int signal) {
+  return signal == v1::CONTEXT_CONTENT || signal == v1::CONTEXT_COVISITS ||
+         signal == v1::CONTEXT_NEIGHBOURS;
+}
 
 bool RowsWithinLimits(const Query& query, const stored::Choices& choices,
                       std::span<const Findings> findings, std::vector<uint32_t>& rows) {

@@ -10,7 +10,7 @@ from harness import DATA, pb, run_lede
 from ranking import SLOTS, Scores, first_new
 
 FOLDER = DATA / "stackexchange"
-HALF_LIVES_IN_HOURS = (1, 3, 8, 24, 72, 240)
+HALF_LIVES_IN_HOURS = (0.1, 0.3, 1, 3, 8, 24, 72)
 
 
 def measure(bench: Bench) -> None:
@@ -19,7 +19,7 @@ def measure(bench: Bench) -> None:
     births = {row["id"]: seconds(row["publish_time"]) for row in rows(FOLDER / "items.csv")}
     newest = sorted(births, key=births.__getitem__, reverse=True)
     commented: dict[str, set[str]] = defaultdict(set)
-    counts: dict[int, dict[str, float]] = {hours: {} for hours in HALF_LIVES_IN_HOURS}
+    counts: dict[float, dict[str, float]] = {hours: {} for hours in HALF_LIVES_IN_HOURS}
     last_time = 0
     scores = Scores()
     config = 'modules { name: "discuss" kind: COMMENTS }'

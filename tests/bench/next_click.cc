@@ -81,7 +81,7 @@ class Replay {
   explicit Replay(Engine& engine) : engine_(engine) {
     for (const Micros minutes : {1, 2, 5, 10, 30})
       popularity_.emplace(minutes, Counts(minutes * kMinute));
-    for (const Micros minutes : {15, 30, 60, 180, 1440}) {
+    for (const Micros minutes : {5, 15, 60, 1440}) {
       for (const bool next_only : {false, true})
         covisits_.try_emplace({minutes, next_only}, minutes * kMinute,
                               Graph::Shape{1e30F, SIZE_MAX});

@@ -99,8 +99,8 @@ TEST(ForYou, AStrangerGetsWhatIsTrendingOrNewAndOldNewsDoesNotTrend) {
   portal.Upsert("id: 'fresh'" + At("publish_time", kMinute));
   EXPECT_EQ(portal.Best("").item_id(), "fresh");
   EXPECT_EQ(portal.Best("").explanation().reason(), "recency");
-  portal.AllDo(50, "read", {"item1"});
-  portal.now += 3 * kHour;
+  portal.AllDo(70, "read", {"item1"});
+  portal.now += 4 * kHour;
   portal.AllDo(30, "read", {"item2"});
   for (int i = 0; i < 99; ++i) portal.Do("read", "obsessed", {"item3"});
   const v1::Event old = Text{"type: 'read' item_id: 'item4'" + At("time", -30 * kDay)};

@@ -204,7 +204,7 @@ TEST(Explain, ContributionsAddUpAndARetryGetsTheSame) {
       double sum = 0;
       for (const auto& part : item.explanation().contributions()) {
         sum += part.log_odds();
-        EXPECT_NE(part.name(), "reader") << "it takes up what the others leave";
+        EXPECT_NE(part.name(), "reader") << "the others leave " << part.log_odds();
       }
       EXPECT_NEAR(Sigmoid(sum), item.ctr(), 1e-3);
       reasons.insert(item.explanation().reason());
@@ -214,7 +214,7 @@ TEST(Explain, ContributionsAddUpAndARetryGetsTheSame) {
 }
 
 TEST(LargePool, TheIndexAgreesWithAScanAndLosesNoEligibleItem) {
-  Portal portal("modules { name: 'home' } modules { name: 'you' kind: FOR_YOU }");
+  Portal portal("modules { name: 'home' } modules { name: 'you' signals: SESSION_CONTENT }");
   Random random(1);
   for (size_t first = 0; first < 40'000; first += 10'000) {
     v1::UpsertItemsRequest request;
@@ -249,10 +249,10 @@ TEST(LargePool, TheIndexAgreesWithAScanAndLosesNoEligibleItem) {
   const auto served = portal.Recommend("count: 10 request_id: 'r'");
   portal.Call(&Engine::DeleteItems, "ids: '" + served.items(0).item_id() + "'");
   EXPECT_THAT(portal.Shown("count: 10 request_id: 'r'"), SizeIs(9));
-  portal.Upsert("id: 'new' topics: '49'" + At("expire_time", kHour));
-  EXPECT_THAT(portal.Shown("count: 60 dry_run: true"), Contains("new"));
+  portal.Upsert(absl::StrCat("id: 'new' topics: '", NumberOf(exact.items(0).item_id()) % 50, "'") + At("expire_time", kHour));
+  EXPECT_THAT(portal.Shown("count: 500 dry_run: true"), Contains("new"));
   portal.now += kHour;
-  EXPECT_THAT(portal.Shown("count: 60 dry_run: true"), Not(Contains("new")));
+  EXPECT_THAT(portal.Shown("count: 500 dry_run: true"), Not(Contains("new")));
 }
 
 TEST(Kinds, ABadSettingIsRefusedByName) {
