@@ -26,6 +26,8 @@ class SharedMap {
     return entry == shard.end() ? nullptr : &entry->second;
   }
 
+  void Prefetch(Key key) const { (*shards_)[ShardOf(key)]->prefetch(key); }
+
   // Adds it if need be.
   Value& Edit(Key key) {
     if (size_ > kShardSize * (mask_ + 1)) Split();

@@ -4,6 +4,7 @@
 
 #include "base/checks.h"
 #include "base/pace.h"
+#include "base/prefetch.h"
 #include "base/status.h"
 #include "catalog/upsert.h"
 #include "catalog/user_profile.h"
@@ -20,9 +21,7 @@ void Parse(const ReaderRow& row, stored::Reader& profile) {
 }
 
 void PrefetchActivity(const ReaderRow& row) {
-  const auto* activity = reinterpret_cast<const char*>(row.header().activity.get());
-  for (size_t at = 0; activity && at < sizeof(Activity); at += 64)
-    __builtin_prefetch(activity + at);
+  if (row.header().activity) Prefetch<Activity>({row.header().activity.get(), 1});
 }
 
 Activity& Touch(const ReaderRow& row, Micros now) {

@@ -22,11 +22,10 @@ void Exclude(std::span<const ItemKey> items, Visit& visit) {
 }
 
 void ListExclusions(Visit& visit) {
-  const v1::ModuleConfig& config = visit.settings().config;
   Exclude(visit.earlier_pages, visit);
   Exclude(AsSpan(visit.profile.leanings().disliked()), visit);
-  if (!config.exclude_read()) return;
-  if (config.target_event() == kComment)
+  if (!visit.settings().config.exclude_read()) return;
+  if (!visit.settings().excludes_reads)
     return Exclude(AsSpan(visit.profile.leanings().commented()), visit);
   if (!visit.has_activity) return;
   Exclude(visit.activity.read(), visit);
@@ -41,6 +40,7 @@ Query QueryOf(Visit& visit) {
   const size_t session_reads = visit.activity.SessionReads(visit.now);
   size_t in_session = 0;
   visit.history.clear();
+  for (const ItemKey item : read) library.numbers.Prefetch(item);
   for (size_t i = 0; i < read.size(); ++i) {
     const ItemNumber number = library.NumberOf(read[i]);
     if (number == kNoItem || std::ranges::count(leanings.disliked(), read[i]) > 0) continue;

@@ -91,7 +91,9 @@ void ScoredCandidates::Personalise(const Activity& activity) {
   activity.VisitShown(Activity::kShownItems, [&](ShortKey item, int shown) {
     add(item, {.shown = shown}, LevelOf(kShown, shown));
   });
-  for (const ItemKey item : activity.read()) add(item, {.read = true}, LevelOf(kReadBefore, 1));
+  if (!module_->settings->excludes_reads) {
+    for (const ItemKey item : activity.read()) add(item, {.read = true}, LevelOf(kReadBefore, 1));
+  }
 
   tastes_.fill(0);
   std::array<LabelBonus, Activity::kThemes> bonuses;
@@ -111,12 +113,16 @@ void ScoredCandidates::AddSignals(std::span<const Findings> findings) {
     if (findings[i].empty()) continue;
     amounts_[i].resize(place_count());
     float* amounts = amounts_[i].data();
-    findings[i].Visit([&](std::span<const Link> links, float scale, ItemNumber /*seed*/) {
-      for (const Link& link : links) {
-        const uint32_t place = link.item < rows.size() ? PlaceOf(rows[link.item]) : kNoRow;
-        if (place != kNoRow) amounts[place] += scale * link.weight;
-      }
-    });
+    const auto add = [&](const auto& place_of) {
+      findings[i].Visit([=](std::span<const Link> links, float scale, ItemNumber /*seed*/) {
+        for (const Link link : links) {
+          const uint32_t place = link.item < rows.size() ? place_of(rows[link.item]) : kNoRow;
+          if (place != kNoRow) amounts[place] += scale * link.weight;
+        }
+      });
+    };
+    // Decided out here, the usual loop has nothing to ask.
+    is_gathered_ ? add([this](uint32_t row) { return PlaceOf(row); }) : add(std::identity());
     AddByLabels(&RosterTile::categories, findings[i].by_category, amounts);
     const v1::Signal signal = module_->settings->config.signals(static_cast<int>(i));
     AddDoublings(amounts, module_->model.signal_weights[signal], place_count(), Room(kMean));

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "base/as_span.h"
 #include "base/checks.h"
 #include "base/pace.h"
 
@@ -75,6 +76,7 @@ void Module::Learn(const stored::Decision& decision, Micros time, Micros now,
   const ReaderId reader =
       settings_->uses_history ? ReaderId{decision.user_id(), decision.session_id()} : ReaderId();
 
+  model_->Prefetch(AsSpan(decision.items()));
   model_->BeginVisit(decision.context(), now, /*is_new=*/true);
   std::array<ClickModel::Expectation, kMaxSlots> expected;
   const PackedSignals signals{decision.signal_mask(), decision.signals()};

@@ -102,6 +102,7 @@ ModuleSettings::ModuleSettings(const v1::ModuleConfig& module) : config(WithDefa
   uses_named_features =
       given.kind() == v1::ModelConfig::AUTO || given.kind() == v1::ModelConfig::GLM;
   uses_history = given.kind() != v1::ModelConfig::MOST_POPULAR;
+  excludes_reads = config.exclude_read() && config.target_event() != kComment;
   needs_context = std::ranges::count(config.limit_to(), v1::ModuleConfig::CONTEXT) > 0;
   needs = NeedsOf(config);
   model.shares_weights = !given.disjoint();

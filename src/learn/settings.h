@@ -33,6 +33,8 @@ struct ModuleSettings {
   bool uses_factors;
   bool uses_named_features;
   bool uses_history;
+  // False where exclude_read goes by comments.
+  bool excludes_reads;
   bool needs_context;
   // Of its signals and limits; 0 if it has none.
   Needs needs;

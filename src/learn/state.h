@@ -42,6 +42,7 @@ class State {
 
   const ItemTable& items() const { return items_; }
   const ReaderTable& readers() const { return readers_; }
+  const Library& library() const { return librarian_.library(); }
   Needs needs() const { return librarian_.needs(); }
 
  private:

@@ -24,9 +24,9 @@ void Trails::Lay(stored::Event& event, uint64_t group) {
     return;
   const auto earlier = (is_read ? past.activity.read() : AsSpan(past.commented)).subspan(1);
   for (size_t i = 0; i < earlier.size(); ++i) {
-    const Item* item = state_.items().Find(earlier[i]);
-    if (!item) continue;
-    trail.add_items(item->number());
+    const ItemNumber item = state_.library().NumberOf(earlier[i]);
+    if (item == kNoItem) continue;
+    trail.add_items(item);
     if (i < in_session) trail.set_in_session(trail.items_size());
   }
 }

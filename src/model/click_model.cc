@@ -50,6 +50,18 @@ class BayesianClickModel final : public ClickModel {
     ledgers_.VisitModelled([&](Ledger& ledger) { Solve(ledger); });
   }
 
+  void Prefetch(std::span<const ItemKey> items) const override {
+    thread_local std::vector<const Ledger*> found;
+    found.clear();
+    for (const ItemKey item : items) {
+      if (const Ledger* ledger = ledgers_.Find(item))
+        __builtin_prefetch(found.emplace_back(ledger));
+    }
+    std::erase_if(found, [](const Ledger* ledger) { return !ledger->model; });
+    for (const Ledger* ledger : found) ledger->model->PrefetchOwn();
+    for (const Ledger* ledger : found) ledger->model->PrefetchParts();
+  }
+
   Expectation AddImpression(const Placement& placement) override {
     Ledger& ledger = Open(placement.item);
     const Showing showing = ShowingOf(placement, ledger);

@@ -67,6 +67,9 @@ class ClickModel {
   // that has been here before, and now brings only clicks.
   virtual void BeginVisit(const stored::Context& context, Micros now, bool is_new) = 0;
 
+  // Changes nothing, but makes it faster to add these items' impressions next.
+  virtual void Prefetch(std::span<const ItemKey> items) const = 0;
+
   // What an impression says of its reader: `chance` leaves out their taste for the theme.
   struct Expectation {
     Theme theme;

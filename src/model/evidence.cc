@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "base/logistic.h"
+#include "base/prefetch.h"
 #include "kernels/simd.h"
 #include "model/stored_arrays.h"
 
@@ -80,6 +81,12 @@ void Evidence::Save(stored::Evidence& stored) const {
   Store(curvature_, stored.mutable_curvature());
   Store(precision_, stored.mutable_precision());
   Store(pull_, stored.mutable_pull());
+}
+
+void Evidence::Prefetch() const {
+  for (const VectorXf* vector : {&posterior_.mean, &posterior_.variance, &gradient_}) {
+    lede::Prefetch<float>({vector->data(), static_cast<size_t>(vector->size())});
+  }
 }
 
 double Evidence::AddImpression(const Features& visit, Exposure exposure) {

@@ -33,6 +33,7 @@ class Evidence {
   explicit Evidence(const stored::Evidence& stored);
   void Save(stored::Evidence& stored) const;
 
+  void Prefetch() const;
   // Each returns what it added to expected().
   double AddImpression(const Features& visit, Exposure exposure);
   double AddClick(const Features& visit, Exposure exposure);

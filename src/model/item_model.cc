@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/prefetch.h"
 #include "model/stored_arrays.h"
 
 namespace lede {
@@ -39,6 +40,17 @@ void ItemModel::Save(stored::ItemModel& stored) const {
   stored.add_drift(drift_.variance);
   stored.set_drift_time(drift_.time);
   if (signals()) signals()->Save(*stored.mutable_signals());
+}
+
+void ItemModel::PrefetchOwn() const {
+  Prefetch<char>(
+      {reinterpret_cast<const char*>(this), reinterpret_cast<const char*>(&level_expected_)});
+}
+
+void ItemModel::PrefetchParts() const {
+  evidence_.Prefetch();
+  if (!timeline_.periods().empty()) __builtin_prefetch(&timeline_.periods().back());
+  if (signals_) __builtin_prefetch(signals());
 }
 
 double ItemModel::AddImpression(const Features& visit, const Showing& showing) {

@@ -31,6 +31,10 @@ class ItemModel {
   explicit ItemModel(const stored::ItemModel& stored);
   void Save(stored::ItemModel& stored) const;
 
+  // What AddImpression touches: in the object, and then what that points to.
+  void PrefetchOwn() const;
+  void PrefetchParts() const;
+
   // Returns the chance of a click.
   double AddImpression(const Features& visit, const Showing& showing);
   void AddClick(const Features& visit, const Showing& showing);
@@ -83,10 +87,10 @@ class ItemModel {
   Micros time_;
   double exposure_ = 0;
   Timeline timeline_;  // Its exposure is in expected clicks.
+  std::optional<CopyOnWrite<SignalEvidence>> signals_;
   PerLevel level_expected_ = PerLevel::Zero();
   PerLevel level_clicks_ = PerLevel::Zero();
   Drift drift_;
-  std::optional<CopyOnWrite<SignalEvidence>> signals_;
 };
 
 // An item as the fits across items see it.

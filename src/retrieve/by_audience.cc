@@ -12,7 +12,7 @@ namespace {
 constexpr float kScale = 300;
 // Added to a node's total, so that a few readers count for little.
 constexpr float kDoubt = 4;
-constexpr size_t kLinksRead = 320;
+constexpr size_t kLinksRead = 240;
 constexpr size_t kSeedsPerHop = 4;
 constexpr float kKeptPerHop = 0.3F;
 // More than one reader can give.
@@ -52,11 +52,14 @@ class Walk {
   }
 
   // The seeds share one unit of weight.
-  void StepFromAll(std::span<const Seed> seeds) {
+  void StepFromAll(std::span<const Seed> seeds, bool are_items = true) {
+    if (seeds.empty()) return;
+    graph_.Prefetch(seeds, kLinksRead / seeds.size());
     float sum = 0;
     for (const Seed& seed : seeds) sum += seed.weight;
     for (const Seed& seed : seeds)
-      Step({seed.item, seed.weight / std::max(sum, 1.0F)}, seed.item, kLinksRead / seeds.size());
+      Step({seed.item, seed.weight / std::max(sum, 1.0F)}, are_items ? seed.item : kNoItem,
+           kLinksRead / seeds.size());
   }
 
  private:
@@ -134,10 +137,10 @@ void FindCoCommenters(const Query& query, Findings& findings) {
 
 void FindUserNeighbours(const Query& query, Findings& findings) {
   if (query.history.empty()) return;
-  Walk walk(query, kClusters, kDailyReads, Measure::kShare, findings);
-  const auto clusters = ClustersOf(query.history);
-  for (const uint32_t cluster : clusters)
-    walk.Step({cluster, 1.0F / clusters.size()}, kNoItem, kLinksRead / clusters.size());
+  std::vector<Seed> clusters;
+  for (const uint32_t cluster : ClustersOf(query.history)) clusters.push_back({cluster, 1});
+  Walk(query, kClusters, kDailyReads, Measure::kShare, findings)
+      .StepFromAll(clusters, /*are_items=*/false);
 }
 
 }  // namespace lede

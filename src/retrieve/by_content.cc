@@ -14,11 +14,13 @@ using Content = v1::ModuleConfig::Content;
 // The amount of a perfect match.
 constexpr float kScale = 20;
 constexpr size_t kMostSeeds = 6;
-constexpr size_t kQueryTerms = 20;
+// Of each of several seeds, the heaviest.
+constexpr size_t kSeedTerms = 12;
+constexpr size_t kQueryTerms = 16;
 // Of the inverted index, shared among a query's terms.
-constexpr size_t kLinksRead = 1000;
+constexpr size_t kLinksRead = 600;
 constexpr size_t kMatches = 32;
-constexpr size_t kContextMatches = 64;
+constexpr size_t kContextMatches = 40;
 // Of a similarity to the context item.
 constexpr float kLeastRelevance = 0.05F;
 constexpr float kLeastRelevanceOfEmbedding = 0.3F;
@@ -39,6 +41,7 @@ void Rescore(std::span<const QueryTerm> terms, const Query& query, Content conte
   matcher.Set(std::vector<Term>(terms.begin(), terms.end()));
   const std::vector<Link> found = findings.Strongest(query.index, kContextMatches);
   findings.Clear();
+  query.library.PrefetchProfiles(found);
   for (const Link& link : found) {
     const std::span<const Term> other = TermsOf(link.item, query, content);
     const float similarity = query.config.similarity() == v1::ModuleConfig::JACCARD
@@ -58,13 +61,13 @@ void MatchTerms(std::vector<QueryTerm> terms, const Query& query, Content conten
   const size_t used = std::min(terms.size(), kQueryTerms);
   if (used < terms.size())
     std::ranges::nth_element(terms, terms.begin() + kQueryTerms, std::greater(), &Term::weight);
-  size_t room = kLinksRead;
-  for (size_t i = 0; i < used; ++i) {
-    const uint64_t key = KeyOfTerm(terms[i].key, content == v1::ModuleConfig::TAGS);
-    const std::span<const Link> links = query.index.Posted(key, room / (used - i));
-    room -= links.size();
-    findings.AddShared(links, kScale * terms[i].weight, terms[i].seed);
-  }
+  std::array<uint64_t, kQueryTerms> keys;
+  for (size_t i = 0; i < used; ++i)
+    keys[i] = KeyOfTerm(terms[i].key, content == v1::ModuleConfig::TAGS);
+  query.index.VisitPosted({keys.data(), used}, kLinksRead,
+                          [&](size_t i, std::span<const Link> links) {
+                            findings.AddShared(links, kScale * terms[i].weight, terms[i].seed);
+                          });
   if (least > 0 || query.config.similarity() == v1::ModuleConfig::JACCARD)
     Rescore(terms, query, content, least, findings);
 }
@@ -99,9 +102,11 @@ void MatchSeeds(std::span<const Seed> seeds, const Query& query, Content content
   thread_local absl::flat_hash_map<uint32_t, uint32_t> places;
   places.erase(places.begin(), places.end());  // Unlike clear(), it keeps the table.
   std::vector<QueryTerm> terms;
-  terms.reserve(32 * seeds.size());
+  terms.reserve(kSeedTerms * seeds.size());
+  query.library.PrefetchProfiles(seeds);
   for (const Seed& seed : seeds) {
-    for (const Term& term : TermsOf(seed.item, query, content)) {
+    const std::span<const Term> own = TermsOf(seed.item, query, content);
+    for (const Term& term : seeds.size() > 1 ? own.first(std::min(own.size(), kSeedTerms)) : own) {
       const auto [place, is_new] = places.try_emplace(term.key, terms.size());
       if (is_new) terms.push_back({{term.key, 0}, seed.item});
       terms[place->second].weight += seed.weight * term.weight;
@@ -146,7 +151,7 @@ void FindDislikedContent(const Query& query, Findings& findings) {
 }
 
 void FindCommentedTags(const Query& query, Findings& findings) {
-  MatchSeeds(SeedsOf(AsSpan(query.leanings.commented()), query.library, 50, 0.95F), query,
+  MatchSeeds(SeedsOf(AsSpan(query.leanings.commented()), query.library, 20, 0.9F), query,
              v1::ModuleConfig::TAGS, false, findings);
 }
 

@@ -26,6 +26,13 @@ void KeepHeaviest(std::vector<Term>& terms) {
   for (Term& term : terms) term.weight /= std::sqrt(squares);
 }
 
+float WordSquares(std::span<const Term> terms) {
+  float squares = 0;
+  for (const Term& term : terms)
+    squares += static_cast<float>(!term.is_tag()) * term.weight * term.weight;
+  return squares;
+}
+
 }  // namespace
 
 bool HaveSameContent(const v1::Item& a, const v1::Item& b) {
@@ -68,39 +75,39 @@ ContentProfile Vocabulary::Profile(const v1::Item& item, Counted counted) {
 
 void TermMatcher::Set(std::span<const Term> terms) {
   weights_.clear();
-  word_squares_ = 0;
+  may_have_.reset();
+  word_squares_ = WordSquares(terms);
   for (const Term& term : terms) {
     weights_[term.key] = term.weight;
-    if (!term.is_tag()) word_squares_ += term.weight * term.weight;
+    may_have_[term.key % may_have_.size()] = true;
   }
 }
 
-float TermMatcher::WeightOf(uint32_t key) const {
-  const auto entry = weights_.find(key);
-  return entry == weights_.end() ? 0 : entry->second;
+void TermMatcher::VisitShared(std::span<const Term> other, const auto& visit) const {
+  for (const Term& term : other) {
+    if (!may_have_[term.key % may_have_.size()]) continue;
+    if (const auto own = weights_.find(term.key); own != weights_.end()) visit(term, own->second);
+  }
 }
 
 float TermMatcher::Cosine(std::span<const Term> other) const {
   float product = 0;
-  for (const Term& term : other) product += term.weight * WeightOf(term.key);
+  VisitShared(other, [&](const Term& term, float weight) { product += term.weight * weight; });
   return product;
 }
 
 float TermMatcher::Jaccard(std::span<const Term> other) const {
   float shared = 0;
-  for (const Term& term : other) shared += weights_.contains(term.key) ? 1 : 0;
+  VisitShared(other, [&](const Term& /*term*/, float /*weight*/) { ++shared; });
   return shared > 0 ? shared / (static_cast<float>(weights_.size() + other.size()) - shared) : 0;
 }
 
 float TermMatcher::CosineOfWords(std::span<const Term> other) const {
   float product = 0;
-  float squares = 0;
-  for (const Term& term : other) {
-    if (term.is_tag()) continue;
-    product += term.weight * WeightOf(term.key);
-    squares += term.weight * term.weight;
-  }
-  return product > 0 ? product / std::sqrt(squares * word_squares_) : 0;
+  VisitShared(other, [&](const Term& term, float weight) {
+    product += term.is_tag() ? 0 : term.weight * weight;
+  });
+  return product > 0 ? product / std::sqrt(WordSquares(other) * word_squares_) : 0;
 }
 
 }  // namespace lede

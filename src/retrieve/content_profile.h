@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -56,8 +57,11 @@ class TermMatcher {
   float CosineOfWords(std::span<const Term> other) const;
 
  private:
-  float WeightOf(uint32_t key) const;
+  // Calls visit(the other's term, its own weight) for the terms in both.
+  void VisitShared(std::span<const Term> other, const auto& visit) const;
 
+  // By a part of the key. It rules out most terms without a search.
+  std::bitset<8192> may_have_;
   absl::flat_hash_map<uint32_t, float> weights_;
   float word_squares_ = 0;
 };

@@ -18,6 +18,14 @@ RowMask WithAny(std::span<const Tag> tags, const RosterTile& tile) {
   return rows;
 }
 
+// A binary search without the branches that std::binary_search would mispredict.
+bool Holds(std::span<const Tag> sorted, Tag tag) {
+  const Tag* first = sorted.data();
+  for (size_t size = sorted.size(); size > 1; size -= size / 2)
+    first += (first[size / 2] <= tag) * (size / 2);
+  return !sorted.empty() && *first == tag;
+}
+
 }  // namespace
 
 void Eligible::Narrow(const auto& rows_of) {
@@ -85,7 +93,7 @@ void Eligible::Restrict(const Restrictions& restrictions) {
     const Tag own = ProducerTag(restrictions.user_id);
     for (RowMask left = rows & tile.restricted; left != 0; left &= left - 1) {
       const Tag producer = tile.producers[std::countr_zero(left)];
-      if (producer != own && !std::ranges::binary_search(restrictions.follows, producer)) {
+      if (producer != own && !Holds(restrictions.follows, producer)) {
         rows &= ~BitOf(std::countr_zero(left));
       }
     }

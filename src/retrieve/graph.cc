@@ -1,6 +1,7 @@
 #include "retrieve/graph.h"
 
 #include "base/pace.h"
+#include "base/prefetch.h"
 
 namespace lede {
 
@@ -13,12 +14,28 @@ float Graph::Read(uint32_t node, Micros now, size_t limit, std::vector<Link>& li
   const float kept = now - found.time < half_life() / 32
                          ? 1
                          : static_cast<float>(Remaining(now - found.time, half_life()));
-  const size_t first = links.size();
-  links.resize(first + std::min(limit, found.links.size()));
-  for (size_t i = first; i < links.size(); ++i) {
-    links[i] = {found.links[i - first].item, kept * found.links[i - first].weight};
-  }
+  const auto added = links.insert(
+      links.end(), found.links.begin(),
+      found.links.begin() + static_cast<ptrdiff_t>(std::min(limit, found.links.size())));
+  if (kept < 1) std::for_each(added, links.end(), [kept](Link& link) { link.weight *= kept; });
   return kept * found.total;
+}
+
+void Graph::Prefetch(std::span<const Link> nodes, size_t limit) const {
+  for (const Link& node : nodes) __builtin_prefetch(&shards_[node.item % kShards]);
+  for (const Link& node : nodes) {
+    const Shard& shard = shards_[node.item % kShards];
+    const std::lock_guard lock(shard.mutex);
+    shard.nodes.prefetch(node.item);
+  }
+  for (const Link& node : nodes) {
+    const Shard& shard = shards_[node.item % kShards];
+    const std::lock_guard lock(shard.mutex);
+    const auto entry = shard.nodes.find(node.item);
+    if (entry == shard.nodes.end()) continue;
+    const std::span<const Link> links = entry->second.links;
+    lede::Prefetch(links.first(std::min(limit, links.size())));
+  }
 }
 
 void Graph::Add(uint32_t node, std::span<const Link> links, Micros time) {

@@ -16,7 +16,7 @@
 namespace lede {
 
 // For each node, decayed counts of the items that most often go with it, in bounded memory. Any
-// thread may call Read while one other thread makes all the other calls.
+// thread may call the const methods while one other thread makes all the other calls.
 class Graph {
  public:
   static constexpr size_t kMaxNodes = 100'000;
@@ -36,6 +36,9 @@ class Graph {
   // Appends up to `limit` of the node's links, heaviest first. Returns the total of all its counts.
   float Read(uint32_t node, Micros now, size_t limit, std::vector<Link>& links) const;
 
+  // Fetches that many links of each of these nodes side by side, which is faster than in turn.
+  void Prefetch(std::span<const Link> nodes, size_t limit) const;
+
   void Add(uint32_t node, std::span<const Link> links, Micros time);
 
   // Visits the nodes changed since the last call: a serialized stored::Node, or nothing if dropped.
@@ -53,7 +56,7 @@ class Graph {
     mutable std::mutex mutex;
     absl::flat_hash_map<uint32_t, Node> nodes;
   };
-  static constexpr size_t kShards = 256;
+  static constexpr size_t kShards = 32;
 
   Micros half_life() const { return half_life_.load(std::memory_order_relaxed); }
   void Count(Link link, Node& node) const;

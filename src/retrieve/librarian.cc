@@ -150,6 +150,7 @@ void Librarian::Tick(Micros now) {
 void Librarian::Pair(GraphName graph, ItemNumber item, std::span<const Link> earlier,
                      float backwards, Micros time) {
   if (earlier.empty()) return;
+  graphs_[graph].Prefetch(earlier, SIZE_MAX);
   std::vector<Link> back(earlier.begin(), earlier.end());
   for (Link& link : back) {
     const Link forward{item, link.weight};

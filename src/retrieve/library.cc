@@ -1,5 +1,6 @@
 #include "retrieve/library.h"
 
+#include "base/prefetch.h"
 #include "lede/random.h"
 
 namespace lede {
@@ -24,6 +25,15 @@ std::array<uint32_t, 8> ClustersOf(std::span<const ItemNumber> history) {
     clusters[i] = static_cast<uint32_t>(Random(second << 32 | least[i], i).Next());
   }
   return clusters;
+}
+
+void Library::PrefetchProfiles(std::span<const Link> items) const {
+  for (const Link& link : items) __builtin_prefetch(At(link.item).profile.get());
+  for (const Link& link : items) {
+    const ContentProfile& profile = *At(link.item).profile;
+    Prefetch<Term>(profile.words);
+    Prefetch<Term>(profile.tags);
+  }
 }
 
 }  // namespace lede

@@ -66,6 +66,9 @@ struct Library {
     return (*(*shelves)[item / kShelfSize])[item % kShelfSize];
   }
 
+  // Fetches these items' profiles side by side.
+  void PrefetchProfiles(std::span<const Link> items) const;
+
   SharedMap<ItemMap<ItemNumber>> numbers;
   CopyOnWrite<std::vector<CopyOnWrite<Shelf>>> shelves;
   std::array<Counts, kCountCount> counts = {Counts(15 * kMinute), Counts(kDay), Counts(30 * kDay)};

@@ -15,12 +15,9 @@ constexpr float kCopyOfWords = 0.8F;
 constexpr float kCopyOfEmbedding = 0.98F;
 
 void AddPosted(std::span<const Tag> tags, const ModuleIndex& index, std::vector<uint32_t>& rows) {
-  for (size_t i = 0, room = kMostRows; i < tags.size(); ++i) {
-    const std::span<const Link> links =
-        index.Posted(tags[i], std::max<size_t>(room / (tags.size() - i), 1));
-    room -= std::min(room, links.size());
+  index.VisitPosted(tags, kMostRows, [&](size_t /*place*/, std::span<const Link> links) {
     for (const Link& link : links) rows.push_back(index.RowOf(link.item));
-  }
+  });
 }
 
 class CopyDetector {
@@ -89,6 +86,9 @@ bool RowsWithinLimits(const Query& query, const stored::Choices& choices,
     }
   }
   if (by_context && query.context != kNoItem) {
+    std::vector<Link> items(rows.size());
+    for (size_t i = 0; i < rows.size(); ++i) items[i].item = query.roster.NumberAt(rows[i]);
+    query.library.PrefetchProfiles(items);
     const CopyDetector detector(query);
     std::erase_if(rows, [&](uint32_t row) {
       return detector.IsCopy(query.library.At(query.roster.NumberAt(row)));

@@ -1,10 +1,47 @@
 #include "retrieve/module_index.h"
 
 #include "base/as_span.h"
+#include "base/prefetch.h"
 #include "catalog/tags.h"
 #include "retrieve/embedding.h"
 
 namespace lede {
+
+namespace {
+
+constexpr size_t kMaxPostings = 2000;
+
+}  // namespace
+
+void ModuleIndex::VisitPosted(std::span<const uint64_t> keys, size_t limit,
+                              absl::FunctionRef<void(size_t, std::span<const Link>)> visit) const {
+  // Each pass fetches what the next one reads.
+  thread_local std::vector<std::pair<size_t, const std::vector<Link>*>> lists;
+  lists.clear();
+  for (const uint64_t key : keys) postings.Prefetch(key);
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (const auto* list = postings.Find(keys[i]))
+      __builtin_prefetch(lists.emplace_back(i, &**list).second);
+  }
+  size_t total = 0;
+  for (const auto& [place, list] : lists) total += list->size();
+  // Short lists first, so that long ones get what those leave.
+  if (total > limit)
+    std::ranges::sort(lists, {}, [](const auto& entry) { return entry.second->size(); });
+  const auto for_each_share = [&](const auto& use) {
+    for (size_t i = 0, room = limit; i < lists.size(); ++i) {
+      const std::span<const Link> all = *lists[i].second;
+      const size_t size =
+          total > limit ? std::min(all.size(), room / (lists.size() - i)) : all.size();
+      room -= size;
+      use(lists[i].first, all.last(size));
+    }
+  };
+  for_each_share([](size_t /*place*/, std::span<const Link> links) {
+    Prefetch(links.first(std::min<size_t>(links.size(), 64)));
+  });
+  for_each_share(visit);
+}
 
 void ModuleIndexer::Reset(Needs needs, size_t embedding_width) {
   needs_ = needs;
@@ -49,8 +86,7 @@ void ModuleIndexer::Set(uint32_t row, ItemNumber item, const Library& library) {
     if (place == list.end() || place->item != item) list.insert(place, {item, weight});
     // Many at a time, since each costs a move of the whole list.
     constexpr ptrdiff_t kSlack = 64;
-    if (list.size() == ModuleIndex::kMaxPostings + kSlack)
-      list.erase(list.begin(), list.begin() + kSlack);
+    if (list.size() == kMaxPostings + kSlack) list.erase(list.begin(), list.begin() + kSlack);
   });
   if ((needs_ & kNeedsEmbeddings) == 0) return;
   const std::vector<float> direction =
@@ -63,7 +99,8 @@ void ModuleIndexer::Remove(uint32_t row) {
   const ItemNumber item = entries_[row].item->number();
   index_.rows.Edit()[item] = kNoRow;
   VisitKeys(std::exchange(entries_[row], {}), [&](uint64_t key, float /*weight*/) {
-    if (!std::ranges::binary_search(index_.Posted(key, SIZE_MAX), item, {}, &Link::item)) return;
+    const auto* posted = index_.postings.Find(key);
+    if (!posted || !std::ranges::binary_search(**posted, item, {}, &Link::item)) return;
     std::vector<Link>& list = index_.postings.Edit(key).Edit();
     list.erase(std::ranges::lower_bound(list, item, {}, &Link::item));
     if (list.empty()) index_.postings.Erase(key);

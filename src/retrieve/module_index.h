@@ -16,17 +16,13 @@ inline uint64_t KeyOfTerm(uint32_t term, bool among_tags) {
 
 // The ways into one module's roster that its signals and limits need. Cheap to copy.
 struct ModuleIndex {
-  static constexpr size_t kMaxPostings = 2000;
-
-  // Up to `limit` items that have the key: those that lede heard of last, in that order.
-  std::span<const Link> Posted(uint64_t key, size_t limit = kMaxPostings) const {
-    const auto* list = postings.Find(key);
-    return list ? std::span(**list).last(std::min(limit, (*list)->size()))
-                : std::span<const Link>();
-  }
+  // Calls visit(place among the keys, items that have it). If there are over `limit` in all, the
+  // keys share that evenly, and each keeps the items that lede heard of last.
+  void VisitPosted(std::span<const uint64_t> keys, size_t limit,
+                   absl::FunctionRef<void(size_t, std::span<const Link>)> visit) const;
   uint32_t RowOf(ItemNumber item) const { return item < rows->size() ? (*rows)[item] : kNoRow; }
 
-  SharedMap<absl::flat_hash_map<uint64_t, CopyOnWrite<std::vector<Link>>>, 256> postings;
+  SharedMap<absl::flat_hash_map<uint64_t, CopyOnWrite<std::vector<Link>>>, 1024> postings;
   CopyOnWrite<std::vector<uint32_t>> rows;
   VectorIndex embeddings;
 };

@@ -11,7 +11,7 @@ LIVE_RATE = 5000
 
 
 def measure(bench: Bench) -> None:
-    portal = Portal(items=5000, users=100_000, kind="NEWSLETTER")
+    portal = Portal(items=5000, users=100_000, factors=0, kind="NEWSLETTER")
     with bench.portal(portal, modules=("home", "weekly")) as daemon, bench.scratch() as scratch:
         fill_histories(daemon, range(10_000 if bench.quick else portal.users), portal)
         wait_until_quiet(daemon)

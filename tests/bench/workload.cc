@@ -60,7 +60,7 @@ void AddContent(uint32_t index, uint32_t subject_count, v1::Item& item) {
 Workload::Workload()
     : user_count_(absl::GetFlag(FLAGS_users)),
       factor_count_(absl::GetFlag(FLAGS_factors)),
-      topic_count_(std::clamp(factor_count_, 1U, kMaxTopics)),
+      topic_count_(factor_count_ == 0 ? kMaxTopics : std::min(factor_count_, kMaxTopics)),
       kind_(absl::GetFlag(FLAGS_kind)),
       quality_(absl::GetFlag(FLAGS_items)) {
   Random random(1);
