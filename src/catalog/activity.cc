@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "catalog/tags.h"
+#include "lede/random.h"
 
 namespace lede {
 namespace {
@@ -13,6 +14,18 @@ namespace {
 constexpr float kPriorClicks = 2;
 // At this many clicks on one theme all sums are halved, so that a taste can change.
 constexpr uint8_t kMaxThemeClicks = 64;
+
+// The looks that each rounded count stands for.
+constexpr std::array<float, 16> kLooks = {0, 0.25, 0.5, 0.75, 1, 1.5, 2,  2.5,
+                                          3, 4,    5,   6,    8, 10,  13, 16};
+
+// Rounds at random, so that small steps add up.
+uint32_t AddLooks(uint32_t count, float looks, Random random) {
+  const float total = kLooks[count] + looks;
+  while (count + 1 < kLooks.size() && kLooks[count + 1] <= total) ++count;
+  if (count + 1 == kLooks.size()) return count;
+  return count + (random.Uniform() * (kLooks[count + 1] - kLooks[count]) < total - kLooks[count]);
+}
 
 }  // namespace
 
@@ -51,15 +64,17 @@ void Activity::Save(stored::History& stored) const {
                                           theme_expected_.begin() + theme_count_);
 }
 
-void Activity::NoteShown(ItemKey item, Theme theme, float expected) {
+void Activity::NoteShown(ItemKey item, Theme theme, float expected, float looks) {
   const uint32_t key = ShortKey::Of(item).bits;
   const auto last = shown_.begin() + shown_count_;
   const auto entry = std::find_if(shown_.begin(), last,
                                   [key](uint32_t each) { return each >> kCountBits == key; });
+  const uint32_t count =
+      AddLooks(entry == last ? 0 : *entry & kMaxCount, looks, Random(item + last_time));
   if (entry != last) {
-    *entry += (*entry & kMaxCount) < kMaxCount;
-  } else {
-    shown_[next_shown_] = key << kCountBits | 1;
+    *entry = key << kCountBits | count;
+  } else if (count > 0) {
+    shown_[next_shown_] = key << kCountBits | count;
     next_shown_ = (next_shown_ + 1) % kShownItems;
     shown_count_ += shown_count_ < kShownItems;
   }

@@ -25,7 +25,7 @@ struct Standing {
   static Standing FromByte(uint8_t byte);
   uint8_t ToByte() const;
 
-  // Rises with the times that they were shown it.
+  // Rises with the times that they are likely to have seen it.
   int shown = 0;
   bool read = false;
   // Their clicks on its theme against those expected, in quarters of a doubling.
@@ -45,8 +45,9 @@ class Activity {
   explicit Activity(const stored::History& stored);
   void Save(stored::History& stored) const;
 
-  // `expected` is the chance that a reader with no taste of their own would click.
-  void NoteShown(ItemKey item, Theme theme, float expected);
+  // `expected` is the chance that a reader with no taste of their own would click, and `looks` the
+  // chance that they saw it at all.
+  void NoteShown(ItemKey item, Theme theme, float expected, float looks);
   void NoteClick(Theme theme);
   // Returns whether it was not already among those read.
   bool NoteRead(ItemKey item, Micros time);
@@ -87,7 +88,7 @@ class Activity {
   static constexpr uint32_t kMaxCount = (1U << kCountBits) - 1;
 
   static int LevelOf(uint32_t entry) {
-    static constexpr uint8_t kLevels[] = {0, 1, 2, 3, 4, 4, 5, 5, 5, 6, 6, 6, 6, 6, 6, 7};
+    static constexpr uint8_t kLevels[] = {0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 6, 7, 7};
     return kLevels[entry & kMaxCount];
   }
   size_t PlaceOf(Theme theme);
@@ -103,7 +104,7 @@ class Activity {
   std::array<Theme, kThemes> themes_ = {};
   std::array<uint8_t, kThemes> theme_clicks_ = {};
   std::array<float, kThemes> theme_expected_ = {};
-  // A ring of short keys, each above a count of showings.
+  // A ring of short keys, each above a rounded count of looks.
   std::array<uint32_t, kShownItems> shown_ = {};
 };
 

@@ -13,7 +13,7 @@ using Weights = stored::Leanings::Weights;
 constexpr int kMaxListed = 100;
 constexpr size_t kMaxWeights = 24;
 constexpr Micros kHalfLife = 30 * kDay;
-// Without this, a keen reader's old words would keep new ones out.
+// Without this, a keen reader's old leanings would keep new ones out.
 constexpr float kKeptPerItem = 0.97F;
 
 void Scale(google::protobuf::RepeatedField<float>& values, float factor) {
@@ -72,14 +72,14 @@ void AddEmbedding(std::span<const float> embedding, float scale, stored::Leaning
 }
 
 void Age(stored::Leanings& leanings, Micros time) {
-  const auto kept = static_cast<float>(Remaining(time - leanings.time(), kHalfLife));
+  const auto kept = kKeptPerItem * static_cast<float>(Remaining(time - leanings.time(), kHalfLife));
   leanings.set_time(std::max(time, leanings.time()));
   leanings.set_reads(kept * leanings.reads());
   Scale(*leanings.mutable_categories()->mutable_values(), kept);
   Scale(*leanings.mutable_ties()->mutable_values(), kept);
-  Scale(*leanings.mutable_words()->mutable_values(), kept * kKeptPerItem);
-  Scale(*leanings.mutable_tags()->mutable_values(), kept * kKeptPerItem);
-  Scale(*leanings.mutable_embedding(), kept * kKeptPerItem);
+  Scale(*leanings.mutable_words()->mutable_values(), kept);
+  Scale(*leanings.mutable_tags()->mutable_values(), kept);
+  Scale(*leanings.mutable_embedding(), kept);
 }
 
 void Absorb(stored::Leanings from, stored::Leanings& into) {

@@ -24,7 +24,7 @@ void AddLeanings(std::span<const Leaning> added, stored::Leanings::Weights& weig
 // Starts again if the width differs.
 void AddEmbedding(std::span<const float> embedding, float scale, stored::Leanings& leanings);
 
-// Ages the weights to `time`, and the content a little more, to make room for one more item's.
+// Ages the weights to `time`, and a little more, to make room for one more item's.
 void Age(stored::Leanings& leanings, Micros time);
 
 // Takes in the leanings of the same person under another id.

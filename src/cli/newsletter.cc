@@ -77,6 +77,9 @@ absl::Status PrintNewsletter(const NewsletterOptions& options) {
     return Invalid("there are no readers: import some users, or name a file with their ids");
 
   const std::string run = absl::StrCat(std::random_device()(), "-", std::random_device()(), "-");
+  v1::GetItemStatsRequest stats;
+  stats.set_module(options.module);
+  stats.add_item_ids("any");
   ProgressBar bar;
   for (size_t first = 0; first < ids->size(); first += kListsPerCall) {
     v1::BatchRecommendRequest batch;
@@ -89,6 +92,9 @@ absl::Status PrintNewsletter(const NewsletterOptions& options) {
       request.set_dry_run(options.dry_run);
     }
     LEDE_ASSIGN_OR_RETURN(const v1::BatchRecommendResponse lists, client.Call(batch));
+    // A small batch is answered before it is journaled, and statistics only after.
+    if (batch.requests_size() < int{kListsPerCall})
+      LEDE_RETURN_IF_ERROR(client.Call(stats).status());
     for (int i = 0; i < lists.responses_size(); ++i) {
       if (lists.responses(i).has_error()) return Invalid(lists.responses(i).error().message());
       PrintList(batch.requests(i).user_id(), lists.responses(i));

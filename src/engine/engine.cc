@@ -183,6 +183,7 @@ class LocalEngine final : public Engine {
       return done(std::move(status));
     }
     Submit({.entries = entries + 1,
+            .starts_group = std::is_same_v<Request, v1::MergeUsersRequest>,
             .write = [&](const State& state,
                          Turn& turn) { return Write(request, response, state, turn); },
             .done = std::move(done)});

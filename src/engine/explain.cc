@@ -31,15 +31,6 @@ class Explainer {
     explanation.clear_because_item_id();
   }
 
-  // An item that has been retracted, or is not for all to see, goes unnamed.
-  void NameSeed(const char* text, const Item* seed, Micros now) {
-    if (!text || !seed || seed->is_restricted() || seed->birth_time() > now) return;
-    const v1::Item& fields = seed->fields();
-    explanation.set_because_item_id(fields.id());
-    explanation.set_text(absl::StrCat(
-        text, " \"", fields.title().empty() ? fields.id() : Truncate(fields.title(), 120), "\""));
-  }
-
   v1::Explanation explanation;
   float sum = 0;
 
@@ -80,15 +71,30 @@ v1::Explanation Explain(Visit& visit, uint32_t candidate, bool is_explored) {
                       model.signal_weights[signal] * visit.candidates.SignalAt(i, row),
                       source.reason)) {
       const ItemNumber seed = visit.findings[i].SeedOf(item.number());
-      if (seed != kNoItem)
-        explainer.NameSeed(source.reason_with_seed, visit.snapshot->library.At(seed).item.get(),
-                           visit.now);
+      if (seed == kNoItem || !source.reason_with_seed) continue;
+      explainer.explanation.set_because_item_id(
+          visit.snapshot->library.At(seed).item->fields().id());
     }
   }
   explainer.Add("reader", visit.candidates.Mean()[candidate] - explainer.sum,
                 "Clicked by readers like you");
   if (is_explored) explainer.SetReason("exploring", "Something different");
   return std::move(explainer.explanation);
+}
+
+void NameSeed(const Library& library, Micros now, v1::Explanation& explanation) {
+  v1::Signal signal = v1::SIGNAL_UNSPECIFIED;
+  if (explanation.because_item_id().empty() ||
+      !v1::Signal_Parse(absl::AsciiStrToUpper(explanation.reason()), &signal))
+    return;
+  const ItemNumber number = library.NumberOf(KeyOfItem(explanation.because_item_id()));
+  const Item* seed = number == kNoItem ? nullptr : library.At(number).item.get();
+  if (!seed || seed->is_restricted() || seed->birth_time() > now)
+    return explanation.clear_because_item_id();
+  const v1::Item& fields = seed->fields();
+  explanation.set_text(
+      absl::StrCat(SourceOf(signal).reason_with_seed, " \"",
+                   fields.title().empty() ? fields.id() : Truncate(fields.title(), 120), "\""));
 }
 
 }  // namespace lede

@@ -110,7 +110,7 @@ void NominateOthers(Visit& visit, Random* random) {
       visit.shortlist.push_back(module.index.RowOf(link.item));
   }
   if (!random) return;
-  const std::vector<Arrival>& newest = *module.roster.newest;
+  const std::span<const Arrival> newest = module.roster.NewestAt(visit.now);
   for (size_t i = 0; i < kNewest && !newest.empty(); ++i) {
     // Evenly on a scale of logarithms, so that the very newest is nearly always there.
     visit.shortlist.push_back(

@@ -51,6 +51,7 @@ void LearnerThread::Run() {
     if (stopping_ && waiting_.empty()) return;
     size_t entries = 0;
     while (!waiting_.empty() && entries + waiting_.front().entries <= Learner::kMaxEntries) {
+      if (waiting_.front().starts_group && !commands.empty()) break;
       entries += waiting_.front().entries;
       commands.push_back(std::move(waiting_.front()));
       waiting_.pop_front();

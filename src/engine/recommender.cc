@@ -203,7 +203,7 @@ void Recommender::LoadProfile(Visit& visit) const {
 }
 
 void Recommender::LoadActivity(Visit& visit) const {
-  if (visit.request->no_personalization()) return;
+  if (!visit.is_personal()) return;
   visit.has_activity = learner_.readers().GetActivity(visit.reader(), visit.activity);
   for (const std::string& id : visit.request->recent_item_ids()) {
     if (!std::exchange(visit.has_activity, true)) visit.activity = Activity();
@@ -272,6 +272,7 @@ void Recommender::Respond(const Visit& visit, v1::RecommendResponse& response) c
     if (!visit.request->explain()) continue;
     item.set_probability(visit.reply.slots[slot].probability);
     item.mutable_explanation()->ParseFromString(visit.reply.explanations[slot]);
+    NameSeed(visit.snapshot->library, visit.now, *item.mutable_explanation());
   }
   const v1::RecommendRequest& request = *visit.request;
   if ((request.paged() || !request.page_token().empty()) &&

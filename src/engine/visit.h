@@ -15,9 +15,9 @@ namespace lede {
 struct Visit {
   const ModuleSettings& settings() const { return *module->settings; }
   // What many will see must not depend on one of them.
+  bool is_personal() const { return !request->no_personalization() && !request->cacheable(); }
   ReaderId reader() const {
-    if (request->no_personalization() || request->cacheable()) return {};
-    return {request->user_id(), request->session_id()};
+    return is_personal() ? ReaderId{request->user_id(), request->session_id()} : ReaderId();
   }
 
   const v1::RecommendRequest* request = nullptr;

@@ -166,7 +166,10 @@ Join::Result Join::AdmitOnDecision(const v1::Event& event, stored::Event accepte
   if (!IsNews(*marks, accepted)) return Outcome(EventResult::DUPLICATE, "already counted");
   const ModuleSettings& module = state_.FindModule(decision.module())->settings();
   const Micros window = module.click_window;
-  if (accepted.time() - decision_.time() > window) {
+  const bool is_target = event.type() == module.config.target_event();
+  // What a reader says of an item holds whenever they say it.
+  const bool is_opinion = event.type() == kLike || event.type() == kDislike;
+  if (accepted.time() - decision_.time() > window && (is_target || !is_opinion)) {
     return Outcome(EventResult::LATE, absl::StrCat("it came over ", ToSeconds(window),
                                                    " s after its decision: see click_window"));
   }
@@ -176,7 +179,6 @@ Join::Result Join::AdmitOnDecision(const v1::Event& event, stored::Event accepte
     accepted.set_user_id(names_reader ? decision.user_id() : event.user_id());
     accepted.set_session_id(names_reader ? decision.session_id() : event.session_id());
   }
-  const bool is_target = event.type() == module.config.target_event();
   if (is_impression || is_click || is_target) {
     LEDE_ASSIGN_OR_RETURN(MarkBook::Entry * of_showing, marks_of(showing));
     NoteShowing(*of_showing, accepted);

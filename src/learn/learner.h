@@ -35,6 +35,8 @@ class Turn {
 struct Command {
   // At least 1, and no fewer than the records that it may append.
   size_t entries = 1;
+  // It is first in its group, so that it sees the effects of all earlier commands.
+  bool starts_group = false;
   // Runs before its group is written, seeing the state as of the group before.
   std::function<absl::Status(const State&, Turn&)> write;
   // Runs once the group is durable, applied and published.

@@ -91,7 +91,8 @@ void Module::Learn(const stored::Decision& decision, Micros time, Micros now,
   readers.ChangeActivity(reader, now, [&](Activity& activity) {
     // Backwards, so that of a list too long to remember the top is kept.
     for (int slot = decision.items_size() - 1; slot >= 0; --slot) {
-      activity.NoteShown(decision.items(slot), expected[slot].theme, expected[slot].chance);
+      activity.NoteShown(decision.items(slot), expected[slot].theme, expected[slot].chance,
+                         expected[slot].prominence);
     }
   });
 }
@@ -114,7 +115,7 @@ void Module::Learn(const stored::Events& events, Micros now, ReaderTable& reader
       ++impressions_;
       if (!settings_->uses_history) continue;
       readers.ChangeActivity({event.user_id(), event.session_id()}, now, [&](Activity& activity) {
-        activity.NoteShown(event.item(), expected.theme, expected.chance);
+        activity.NoteShown(event.item(), expected.theme, expected.chance, expected.prominence);
       });
       continue;
     }
@@ -143,7 +144,7 @@ std::shared_ptr<const ModuleSnapshot> Module::Share(Micros now) {
   static std::atomic<uint64_t> last_serial = 0;
   auto snapshot = std::make_shared<ModuleSnapshot>(ModuleSnapshot{.settings = settings_,
                                                                   .policy = policy_,
-                                                                  .roster = roster_.Share(),
+                                                                  .roster = roster_.Share(now),
                                                                   .model = model_->Summarise(),
                                                                   .impressions = impressions_,
                                                                   .clicks = clicks_,

@@ -69,7 +69,8 @@ class BayesianClickModel final : public ClickModel {
     ++ledger.impression_count;
     if (placement.is_chosen) shared_.stream().AddImpression(showing.time, showing.exposure.weight);
     shared_.CountImpression();
-    return {ledger.theme, static_cast<float>(chance) / odds_[TasteLevel(placement.standing.taste)]};
+    return {ledger.theme, static_cast<float>(chance) / odds_[TasteLevel(placement.standing.taste)],
+            showing.exposure.prominence};
   }
 
   void AddClick(const Placement& placement, Micros time, bool is_timed) override {
@@ -111,7 +112,7 @@ class BayesianClickModel final : public ClickModel {
       });
     }
     SolveStale(thorough);
-    if (!shared_.RefitIfDue(now, ledgers_)) return;
+    if (!shared_.RefitIfDue(now, thorough, ledgers_)) return;
     NoteEffects();
     changes_.shared = true;
     ledgers_.VisitModelled([&](Ledger& ledger) {

@@ -74,6 +74,7 @@ class ClickModel {
   struct Expectation {
     Theme theme;
     float chance;
+    float prominence;
   };
   virtual Expectation AddImpression(const Placement& placement) = 0;
   // A click is whichever event the module predicts. `is_timed` is false if `time` is only when it

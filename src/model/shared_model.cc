@@ -136,13 +136,13 @@ bool SharedModel::IsMaturingDue(Micros now) {
 }
 
 // Due when the evidence has grown by a share, or else when there has been traffic and time enough
-// to pay for it; but never so often as to take much of a core. What is fitted while clicks are
-// missing would blame the hour.
-bool SharedModel::IsRefitDue(Micros now) const {
+// to pay for it; but unless thorough, never so often as to take much of a core. What is fitted
+// while clicks are missing would blame the hour.
+bool SharedModel::IsRefitDue(Micros now, bool thorough) const {
   if (stream_.is_stalled()) return false;
   const Micros waited = std::abs(now - schedule_.refit_time());
   const auto items = static_cast<Micros>(schedule_.items());
-  if (waited < items * kMillisecond) return false;
+  if (!thorough && waited < items * kMillisecond) return false;
   return schedule_.new_clicks() > 0.05 * schedule_.clicks() ||
          schedule_.new_impressions() > 10 + 0.1 * schedule_.impressions() ||
          (waited >= 10 * kSecond + 10 * kMillisecond * items &&
@@ -165,8 +165,8 @@ void SharedModel::LevelIfFlooded(Ledgers& ledgers) {
   Restate(ledgers, [&](Ledger& ledger) { ledger.model->ShiftIntercept(shift); });
 }
 
-bool SharedModel::RefitIfDue(Micros now, Ledgers& ledgers) {
-  if (!IsRefitDue(now)) return false;
+bool SharedModel::RefitIfDue(Micros now, bool thorough, Ledgers& ledgers) {
+  if (!IsRefitDue(now, thorough)) return false;
   const std::vector<Specimen> items = GatherSpecimens(now, ledgers);
   double clicks = 0;
   double impressions = 0;

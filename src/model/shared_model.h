@@ -30,7 +30,7 @@ class SharedModel {
 
   // Refits if enough has happened, and drops evidence that is too old. Returns whether it did,
   // after which the live ledgers must be solved again.
-  bool RefitIfDue(Micros now, Ledgers& ledgers);
+  bool RefitIfDue(Micros now, bool thorough, Ledgers& ledgers);
   // Whether enough time has passed to look again at the items whose clicks are still coming.
   bool IsMaturingDue(Micros now);
 
@@ -49,7 +49,7 @@ class SharedModel {
 
  private:
   void ChangeBasis(int block, const BasisChange& change, Ledgers& ledgers);
-  bool IsRefitDue(Micros now) const;
+  bool IsRefitDue(Micros now, bool thorough) const;
   std::vector<Specimen> GatherSpecimens(Micros now, Ledgers& ledgers);
   void RefitEffects(std::span<const Specimen> items, Ledgers& ledgers);
   void RefitSignals(std::span<const Specimen> items, Ledgers& ledgers);

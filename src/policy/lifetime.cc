@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -10,6 +11,8 @@ namespace lede {
 namespace {
 
 constexpr float kOptimismInOrder = 0.4F;
+// However large the pool, only so many items at a time are worth trying.
+constexpr size_t kMostRivals = 100;
 
 // Optimism in proportion to the use that is left for what it would learn: it explores most on
 // young items in heavy traffic, and not at all on an item about to expire.
@@ -21,9 +24,9 @@ class Lifetime final : public Policy {
     const Prospects& prospects = candidates.prospects;
     // What each item's fair share of a second's traffic would tell of each of its weights. A longer
     // list explores more by itself, and loses less by missing one good item.
-    const auto shares =
-        static_cast<float>(scores.size() * prospects.slots * (1 + prospects.feature_count)) *
-        std::sqrt(static_cast<float>(prospects.slots));
+    const auto shares = static_cast<float>(std::min(scores.size(), kMostRivals) * prospects.slots *
+                                           (1 + prospects.feature_count)) *
+                        std::sqrt(static_cast<float>(prospects.slots));
     const double information = prospects.impressions_per_second * prospects.click_rate *
                                (1 - prospects.click_rate) / shares;
     const Optimism optimism{.information_per_second = static_cast<float>(information),

@@ -49,7 +49,9 @@ void Rescore(std::span<const QueryTerm> terms, const Query& query, Content conte
                                  : matcher.Cosine(other);
     if (similarity >= least) findings.own().push_back({link.item, similarity});
   }
-  findings.AddOwn(0, kScale, terms[0].seed);
+  const bool has_one_seed =
+      std::ranges::count(terms, terms[0].seed, &QueryTerm::seed) == std::ssize(terms);
+  findings.AddOwn(0, kScale, has_one_seed ? terms[0].seed : kNoItem);
 }
 
 void MatchTerms(std::vector<QueryTerm> terms, const Query& query, Content content, float least,

@@ -28,10 +28,9 @@ void FindPopular(const Query& query, Findings& findings) {
 void FindRecent(const Query& query, Findings& findings) {
   constexpr size_t kMostFound = 100;
   std::vector<Link>& found = findings.own();
-  for (const auto [birth, row] : *query.roster.newest) {
+  for (const Arrival& arrival : query.roster.NewestAt(query.now)) {
     if (found.size() == kMostFound) break;
-    if (birth <= query.now)
-      found.push_back({query.roster.NumberAt(row), 1 / static_cast<float>(2 + found.size())});
+    found.push_back({query.roster.NumberAt(arrival.row), 1 / static_cast<float>(2 + found.size())});
   }
   findings.AddOwn(0, 20, kNoItem);
 }

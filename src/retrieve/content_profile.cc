@@ -12,6 +12,7 @@ namespace lede {
 namespace {
 
 constexpr size_t kMaxTerms = 32;
+constexpr size_t kMaxCounted = 3'000'000;
 constexpr size_t kMaxTitleBytes = 500;
 constexpr size_t kMaxTextBytes = 8000;
 // A word of the title, or a tag, counts as this many of the text.
@@ -61,6 +62,11 @@ ContentProfile Vocabulary::Profile(const v1::Item& item, Counted counted) {
     add(StableHash(word) << 1, 1);
   }
 
+  if (counts_.size() > kMaxCounted) {
+    // Rare terms lose the least by starting again.
+    for (uint32_t most = 1; counts_.size() > kMaxCounted / 2; most *= 2)
+      absl::erase_if(counts_, [most](const auto& entry) { return entry.second <= most; });
+  }
   item_count_ += counted == Counted::kNo;
   for (Term& term : profile.words) {
     const uint32_t items = counts_[term.key] += counted == Counted::kNo;

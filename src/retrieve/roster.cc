@@ -48,6 +48,7 @@ uint32_t RosterEditor::Update(const ItemPtr& item, Micros now) {
   const uint32_t row = known ? *known : TakeFreeRow();
   if (!known) rows_.Edit(item->key) = row;
   Fill(row, item, from, until);
+  TrimNewest(now);
   return row;
 }
 
@@ -64,7 +65,8 @@ std::vector<ItemKey> RosterEditor::Expired(Micros now) const {
   return expired;
 }
 
-Roster RosterEditor::Share() {
+Roster RosterEditor::Share(Micros now) {
+  RefillNewest(now);
   Roster roster{.rows = rows_, .newest = newest_.Share()};
   roster.tiles.reserve(tiles_.size());
   for (auto& tile : tiles_) roster.tiles.push_back(tile.Share());
@@ -96,9 +98,29 @@ void RosterEditor::NoteArrival(uint32_t row, const Item* item) {
     std::erase_if(newest, [row](const Arrival& other) { return other.row == row; });
   if (!item) return;
   const Micros birth = item->birth_time();
+  // One that is older than all those listed may also be older than some that are not.
+  if (!newest.empty() && birth < newest.back().birth && newest.size() + 1 < rows_.size()) return;
   newest.insert(std::ranges::lower_bound(newest, birth, std::greater(), &Arrival::birth),
                 {birth, row});
-  if (newest.size() > kNewestListed) newest.pop_back();
+}
+
+void RosterEditor::TrimNewest(Micros now) {
+  const size_t arrived = ArrivedBy(now, *newest_).size();
+  if (arrived > kNewestListed) newest_.Edit().resize(newest_->size() - arrived + kNewestListed);
+}
+
+void RosterEditor::RefillNewest(Micros now) {
+  if (ArrivedBy(now, *newest_).size() >= kNewestListed / 2 || newest_->size() == rows_.size())
+    return;
+  std::vector<Arrival> all;
+  for (uint32_t row = 0; row < row_count(); ++row) {
+    if (TileOf(row).items[row % kTileRows])
+      all.push_back({TileOf(row).births[row % kTileRows], row});
+  }
+  std::ranges::stable_sort(all, std::greater(), &Arrival::birth);
+  newest_.Edit() = std::move(all);
+  TrimNewest(now);
+  newest_.Edit().shrink_to_fit();
 }
 
 void RosterEditor::Fill(uint32_t row, ItemPtr item, Micros live_from, Micros live_until) {

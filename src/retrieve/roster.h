@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -54,6 +56,12 @@ struct Arrival {
   uint32_t row;
 };
 
+// Of arrivals that are newest first.
+inline std::span<const Arrival> ArrivedBy(Micros time, std::span<const Arrival> arrivals) {
+  return {std::ranges::lower_bound(arrivals, time, std::greater(), &Arrival::birth),
+          arrivals.end()};
+}
+
 // The items that one module shows now or will show, each in a numbered row. Immutable.
 struct Roster {
   const Item& ItemAt(uint32_t row) const { return *tiles[row / kTileRows]->items[row % kTileRows]; }
@@ -61,10 +69,11 @@ struct Roster {
     return tiles[row / kTileRows]->numbers[row % kTileRows];
   }
   size_t row_count() const { return tiles.size() * kTileRows; }
+  std::span<const Arrival> NewestAt(Micros now) const { return ArrivedBy(now, *newest); }
 
   std::vector<std::shared_ptr<const RosterTile>> tiles;
   RowIndex rows;
-  // A few hundred, newest first. Some may be embargoed.
+  // All that are embargoed and over a hundred others, newest first.
   std::shared_ptr<const std::vector<Arrival>> newest;
 };
 
@@ -95,12 +104,14 @@ class RosterEditor {
     return tiles_[row / kTileRows]->LiveAmong(RowMask{1} << row % kTileRows, time) != 0;
   }
   const RosterTile& TileOf(uint32_t row) const { return *tiles_[row / kTileRows]; }
-  Roster Share();
+  Roster Share(Micros now);
 
  private:
   bool IsInPools(const Item& item) const;
   uint32_t TakeFreeRow();
   void NoteArrival(uint32_t row, const Item* item);
+  void TrimNewest(Micros now);
+  void RefillNewest(Micros now);
   // Puts an item, or with null nothing, in a row.
   void Fill(uint32_t row, ItemPtr item, Micros live_from, Micros live_until);
 

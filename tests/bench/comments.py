@@ -23,14 +23,21 @@ def measure(bench: Bench) -> None:
     last_time = 0
     scores = Scores()
     config = 'modules { name: "discuss" kind: COMMENTS }'
-    with bench.daemon("--clock=client", "--seed=1", config=config) as daemon, feedback_stream(daemon) as report:
-        run_lede("import", "items", FOLDER / "items.csv", f"--server={daemon.address}").check_returncode()
+    with (
+        bench.daemon("--clock=client", "--seed=1", config=config) as daemon,
+        feedback_stream(daemon) as report,
+    ):
+        run_lede(
+            "import", "items", FOLDER / "items.csv", f"--server={daemon.address}"
+        ).check_returncode()
         for row in rows(FOLDER / "comments.csv"):
             user, item, now = row["user_id"], row["item_id"], seconds(row["time"])
             if item in commented[user]:
                 continue
             visit = {"user_id": user, "time": {"seconds": now}}
-            reply = daemon.recommender.Recommend(pb.RecommendRequest(module="discuss", count=SLOTS, **visit))
+            reply = daemon.recommender.Recommend(
+                pb.RecommendRequest(module="discuss", count=SLOTS, **visit)
+            )
             shown = [each.item_id for each in reply.items]
             scores.add("lede", shown, {item})
             live = [each for each in newest if births[each] <= now]
@@ -38,9 +45,20 @@ def measure(bench: Bench) -> None:
             for hours, count in counts.items():
                 kept = 0.5 ** ((now - last_time) / 3600 / hours)
                 # A question counts as its own first comment, so that a new one can be shown.
-                count.update({each: kept * count[each] if each in count else 0.5 ** ((now - births[each]) / 3600 / hours) for each in live})
+                count.update(
+                    {
+                        each: kept * count[each]
+                        if each in count
+                        else 0.5 ** ((now - births[each]) / 3600 / hours)
+                        for each in live
+                    }
+                )
                 ranking = sorted(live, key=count.__getitem__, reverse=True)
-                scores.add(f"most commented, half-life {hours} h", first_new(ranking, commented[user]), {item})
+                scores.add(
+                    f"most commented, half-life {hours} h",
+                    first_new(ranking, commented[user]),
+                    {item},
+                )
                 count[item] = count.get(item, 1) + 1
             decision = reply.decision_id if item in shown else ""
             report([pb.Event(type="comment", item_id=item, decision_id=decision, **visit)])

@@ -31,7 +31,7 @@ constexpr uint32_t kUsers = 100'000;
 constexpr int kSlots = 10;
 constexpr double kUpsertsPerSecond = 200;
 constexpr double kVisitsPerSecond = 5000;
-constexpr int kProbes = 500;
+constexpr int kProbes = 300;
 
 // What is true is drawn afresh from the seed whenever it is needed.
 enum Stream : uint8_t { kItem, kTopic, kSource, kWord, kUser, kVisits };
@@ -130,7 +130,7 @@ class Portal {
     return absl::OkStatus();
   }
 
-  absl::Status Compare() {
+  absl::Status PrintRecall(absl::string_view name) {
     double found = 0;
     for (int probe = 0; probe < kProbes; ++probe) {
       v1::RecommendRequest request = DrawVisit();
@@ -143,7 +143,11 @@ class Portal {
             indexed.items(), [&](const auto& other) { return other.item_id() == item.item_id(); });
       }
     }
-    PrintFigure("recall", found / (kProbes * kSlots));
+    PrintFigure(name, found / (kProbes * kSlots));
+    return absl::OkStatus();
+  }
+
+  absl::Status PrintTimes() {
     for (const bool exact : {false, true}) {
       std::vector<double> times(kProbes);
       for (double& time : times) {
@@ -208,8 +212,11 @@ absl::Status Measure() {
   for (uint32_t first = 0; first < pool; first += kBatch)
     LEDE_RETURN_IF_ERROR(portal.AddItems(std::min(kBatch, pool - first)));
   PrintFigure("upserts_per_second", pool / (Seconds() - start));
-  LEDE_RETURN_IF_ERROR(portal.Train(absl::GetFlag(FLAGS_seconds)));
-  LEDE_RETURN_IF_ERROR(portal.Compare());
+  for (const auto& [share, name] : {std::pair(0.1, "early_recall"), std::pair(0.9, "recall")}) {
+    LEDE_RETURN_IF_ERROR(portal.Train(share * absl::GetFlag(FLAGS_seconds)));
+    LEDE_RETURN_IF_ERROR(portal.PrintRecall(name));
+  }
+  LEDE_RETURN_IF_ERROR(portal.PrintTimes());
   PrintFigure("bytes_per_item", (ResidentBytes() - bytes_before) / pool);
   return absl::OkStatus();
 }

@@ -21,4 +21,5 @@ def measure(bench: Bench) -> None:
         speed_up = figures["exact_seconds"] / figures["indexed_seconds"]
         bench.show(f"  {name}: exact / indexed", speed_up, "x", (">=", 20))
         bench.show(f"  {name}: exact top 10 found", 100 * figures["recall"], "%", (">=", 95))
+        bench.show("    a tenth of the way through training", 100 * figures["early_recall"], "%")
         bench.show("  resident memory for each item", figures["bytes_per_item"], "bytes")

@@ -52,7 +52,11 @@ def visit(daemon: Daemon, chosen: set[str], **request: Any) -> list[str]:
     """Returns the list, having clicked those on it that were chosen."""
     reply = daemon.recommender.Recommend(pb.RecommendRequest(count=SLOTS, **request))
     shown = [item.item_id for item in reply.items]
-    clicks = [pb.Event(type="click", decision_id=reply.decision_id, item_id=item) for item in shown if item in chosen]
+    clicks = [
+        pb.Event(type="click", decision_id=reply.decision_id, item_id=item)
+        for item in shown
+        if item in chosen
+    ]
     require_accepted(daemon.feedback(clicks))
     return shown
 
@@ -60,10 +64,15 @@ def visit(daemon: Daemon, chosen: set[str], **request: Any) -> list[str]:
 def measure_artists(bench: Bench, artists: Lists, draw: random.Random) -> None:
     """Each user reads most of their artists, and then sees one list. The rest are hits."""
     known = {user: own[int(HELD_OUT_SHARE * len(own)) :] for user, own in artists.items()}
-    popular = [artist for artist, _ in Counter(artist for own in known.values() for artist in own).most_common()]
+    popular = [
+        artist
+        for artist, _ in Counter(artist for own in known.values() for artist in own).most_common()
+    ]
     tags = grouped("user_taggedartists", key=1, value=2)
     items = [
-        pb.Item(id=row[0], title=row[1], topics=[tag for tag, _ in Counter(tags[row[0]]).most_common(5)])
+        pb.Item(
+            id=row[0], title=row[1], topics=[tag for tag, _ in Counter(tags[row[0]]).most_common(5)]
+        )
         for row in rows("artists")
     ]
     users = draw.sample(list(artists), len(artists))
@@ -74,7 +83,11 @@ def measure_artists(bench: Bench, artists: Lists, draw: random.Random) -> None:
     ]
     for module in ("for_you", "newsletter", "related"):
         scores = Scores()
-        with bench.daemon("--clock=client", "--seed=1", config=f'modules {{ name: "{module}" kind: {module.upper()} }}') as daemon:
+        with bench.daemon(
+            "--clock=client",
+            "--seed=1",
+            config=f'modules {{ name: "{module}" kind: {module.upper()} }}',
+        ) as daemon:
             upsert(daemon, items)
             with feedback_stream(daemon) as report:
                 for batch in in_batches(reads):
@@ -82,7 +95,9 @@ def measure_artists(bench: Bench, artists: Lists, draw: random.Random) -> None:
             for turn, user in enumerate(users, len(users) + 3600):
                 hidden = set(artists[user]) - set(known[user])
                 request = {"module": module, "user_id": user, "time": {"seconds": START + turn}}
-                scores.add("lede", visit(daemon, hidden, context_item_id=known[user][0], **request), hidden)
+                scores.add(
+                    "lede", visit(daemon, hidden, context_item_id=known[user][0], **request), hidden
+                )
                 scores.add("most listeners", first_new(popular, known[user]), hidden)
         scores.show(bench, module.upper())
 
@@ -99,19 +114,27 @@ def measure_updates(bench: Bench, artists: Lists, draw: random.Random) -> None:
     draw.shuffle(updates)
     seen: dict[tuple[str, str], list[str]] = defaultdict(list)
     scores = Scores()
-    with bench.daemon("--clock=client", "--seed=1", config='modules { name: "friends" kind: NETWORK }') as daemon:
+    with bench.daemon(
+        "--clock=client", "--seed=1", config='modules { name: "friends" kind: NETWORK }'
+    ) as daemon:
         upsert(daemon, updates)
         users = [pb.User(id=user, follows=own) for user, own in friends.items()]
         require_accepted(daemon.catalog.UpsertUsers(pb.UpsertUsersRequest(users=users)).results)
         visitors = draw.sample(NETWORK_VISITS * list(friends), NETWORK_VISITS * len(friends))
         for turn, user in enumerate(visitors):
-            offered = {f"{friend}/{artist}": artist for friend in friends[user] for artist in artists[friend]}
+            offered = {
+                f"{friend}/{artist}": artist
+                for friend in friends[user]
+                for artist in artists[friend]
+            }
             hits = {update for update, artist in offered.items() if artist in artists[user]}
             ranking = sorted(offered, key=lambda update: -listeners[offered[update]])
             request = {"module": "friends", "user_id": user, "time": {"seconds": START + 10 * turn}}
             lists = {
                 "lede": visit(daemon, hits, exclude_ids=seen["lede", user], **request),
-                "friends' artists by true listeners": first_new(ranking, seen["friends' artists by true listeners", user]),
+                "friends' artists by true listeners": first_new(
+                    ranking, seen["friends' artists by true listeners", user]
+                ),
             }
             for method, shown in lists.items():
                 scores.add(method, shown, hits)

@@ -46,13 +46,17 @@ def settled_bytes(daemon: Daemon) -> int:
     return resident_bytes(daemon)
 
 
-def fill_histories(daemon: Daemon, readers: range, portal: Portal = STANDARD, event: str = "read") -> None:
+def fill_histories(
+    daemon: Daemon, readers: range, portal: Portal = STANDARD, event: str = "read"
+) -> None:
     def messages() -> Iterator[Any]:
         for first in readers[::READERS_PER_MESSAGE]:
             message = pb.FeedbackRequest()
             for reader in range(first, first + READERS_PER_MESSAGE):
                 for item in random.Random(reader).sample(range(portal.items), HISTORY_LENGTH):
-                    message.events.add(type=event, user_id=f"user-{reader}", item_id=f"story-{item}")
+                    message.events.add(
+                        type=event, user_id=f"user-{reader}", item_id=f"story-{item}"
+                    )
             yield message
 
     for response in daemon.recommender.Feedback(messages()):

@@ -9,7 +9,9 @@ from harness import BINARY, ROOT, pb, run_lede, wait_for
 
 
 def feed(*stories):
-    items = "".join(f"<item><guid>urn:{n}</guid><title>{n}</title><link>{n}</link></item>" for n in stories)
+    items = "".join(
+        f"<item><guid>urn:{n}</guid><title>{n}</title><link>{n}</link></item>" for n in stories
+    )
     return f'<rss version="2.0"><channel><title>Daily</title>{items}</channel></rss>'
 
 
@@ -17,12 +19,16 @@ class Publisher(BaseHTTPRequestHandler):
     def do_GET(self):
         site = self.server
         tag = f'"{hash(site.feed)}"'
-        status = {"/old": 301, "/local": 301, "/news/rss": 200}.get(self.path.partition("?")[0], 404)
+        status = {"/old": 301, "/local": 301, "/news/rss": 200}.get(
+            self.path.partition("?")[0], 404
+        )
         if status == 200 and (site.feed is None or self.headers["If-None-Match"] == tag):
             status = 500 if site.feed is None else 304
         site.statuses.append(status)
         self.send_response(status)
-        self.send_header("Location", f"file://{site.file}" if self.path == "/local" else "/news/rss")
+        self.send_header(
+            "Location", f"file://{site.file}" if self.path == "/local" else "/news/rss"
+        )
         self.send_header("ETag", tag)
         self.send_header("Content-Encoding", "gzip")
         self.end_headers()
@@ -57,7 +63,11 @@ def test_a_feed_is_fetched_and_its_links_lead_to_its_site(daemon, site):
 
 @pytest.mark.parametrize(
     ("url", "message"),
-    [("http://me:secret@{host}/gone?key=secret", "404"), ("http://{host}/local", "only http"), ("file://{file}", "only http")],
+    [
+        ("http://me:secret@{host}/gone?key=secret", "404"),
+        ("http://{host}/local", "only http"),
+        ("file://{file}", "only http"),
+    ],
 )
 def test_a_bad_url_says_why_and_keeps_secrets(daemon, site, url, message):
     url = url.format(host=site.host, file=site.file)
@@ -88,12 +98,16 @@ def test_imported_follows_and_visibility_reach_the_example_module(serve):
         ("items", "id,title,producer_id,visibility\na,Hello,bo,Connections\nb,Hi,cy,public\n"),
         ("users", "id,follows\nann,bo|di\n"),
     ):
-        assert run_lede("import", kind, "-", "--server", daemon.address, input=table).returncode == 0
+        assert (
+            run_lede("import", kind, "-", "--server", daemon.address, input=table).returncode == 0
+        )
     table = run_lede("recommend", "network", "-u", "ann", "--explain", "--server", daemon.address)
     heading, row = table.stdout.splitlines()
     assert "WHY" in heading
     assert row.endswith("Hello")
-    refused = run_lede("import", "items", "-", "--server", daemon.address, input="id,visibility\nc,pals")
+    refused = run_lede(
+        "import", "items", "-", "--server", daemon.address, input="id,visibility\nc,pals"
+    )
     assert "PUBLIC, CONNECTIONS" in refused.stderr
 
 
@@ -111,7 +125,13 @@ def test_a_newsletter_has_one_clickable_list_for_each_reader(serve):
     assert sorted(each["user_id"] for each in sent) == sorted(readers)
     daemon.kill()
     daemon.start()
-    clicks = [pb.Event(type="click", decision_id=each["decision_id"], item_id=each["items"][0]["item_id"]) for each in sent]
+    clicks = [
+        pb.Event(type="click", decision_id=each["decision_id"], item_id=each["items"][0]["item_id"])
+        for each in sent
+    ]
     assert {result.outcome for result in daemon.feedback(clicks)} == {pb.EventResult.ACCEPTED}
-    assert [each["user_id"] for each in lists("-", input="user_id,name\nx,X\ny,Y\nx,X\n")] == ["x", "y"]
+    assert [each["user_id"] for each in lists("-", input="user_id,name\nx,X\ny,Y\nx,X\n")] == [
+        "x",
+        "y",
+    ]
     assert "line 3" in lists("-", input="id,name\nx,X\n,Y\n")

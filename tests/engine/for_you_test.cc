@@ -111,6 +111,35 @@ TEST(ForYou, AStrangerGetsWhatIsTrendingOrNewAndOldNewsDoesNotTrend) {
   EXPECT_EQ(portal.Added("trending", "item4", ""), 0);
 }
 
+TEST(ForYou, TheNewestAreFoundPastEmbargoedAndDeletedOnes) {
+  Newsroom portal("signals: RECENCY");
+  portal.AddItems(300, 100, At("publish_time", kDay));
+  portal.AddItems(300, 400, At("publish_time", kMinute));
+  portal.now += kHour;
+  portal.Shown();
+  std::string ids;
+  for (size_t i = 400; i < 700; ++i) absl::StrAppend(&ids, "ids: '", ItemId(i), "' ");
+  portal.Call(&Engine::DeleteItems, ids);
+  EXPECT_GT(portal.Added("recency", "item0", ""), 0);
+}
+
+TEST(ForYou, ANewCategoryGetsIntoAFullProfile) {
+  Newsroom portal("signals: CATEGORY");
+  for (int i = 0; i < 200; ++i) {
+    portal.Add(absl::StrCat("read", i), absl::StrCat("topics: '", std::min(i, 30), "'"));
+    portal.AllDo(2, "read", {"read30"});
+    portal.Do("read", "ann", {absl::StrCat("read", i)});
+  }
+  EXPECT_GT(portal.Added("category", "read30", kAnn), 0);
+}
+
+TEST(ForYou, ADislikeIsObeyedHoweverLate) {
+  Newsroom portal("");
+  const v1::Event dislike = EventOn(portal.Recommend(kAnn), 0, "dislike");
+  EXPECT_EQ(portal.Report(dislike, At("time", kDay)), v1::EventResult::ACCEPTED);
+  EXPECT_THAT(portal.Shown(kAnn), Not(Contains(dislike.item_id())));
+}
+
 TEST(ForYou, LikesAndDislikesCountAndTheLaterStands) {
   Newsroom portal("kind: FOR_YOU", "modules { name: 'plain' }");
   portal.Add("a", "title: 'Chess final tonight'");

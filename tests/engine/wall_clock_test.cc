@@ -87,6 +87,15 @@ TEST_F(WallClock, ALargeBatchLeavesItsCallersThreadFreeAndItsRepliesAreBounded) 
   EXPECT_EQ(portal_.Stats("item0").impression_count(), (256 << 20) / 1'000'205);
 }
 
+TEST_F(WallClock, AMergeSeesTheWritesJustBeforeIt) {
+  const v1::FeedbackRequest dislike =
+      Text{"events { type: 'dislike' session_id: 's' item_id: 'item0' }"};
+  v1::FeedbackResponse outcome;
+  portal_.engine().Feedback(dislike, outcome, [](const absl::Status& /*status*/) {});
+  portal_.Call(&Engine::MergeUsers, "merges { user_id: 'ann' from_session_id: 's' }");
+  EXPECT_THAT(portal_.Shown("user_id: 'ann'"), ::testing::IsEmpty());
+}
+
 TEST_F(WallClock, AStalledDiskHoldsUpNoRequestAndFillsOnlyABoundedQueue) {
   v1::RecommendRequest request;
   for (int i = 0; i < 60; ++i) (*request.mutable_attributes())[ItemId(i)] = std::string(4000, 'x');
