@@ -115,7 +115,8 @@ void Learner::Append(stored::Record& record, OnApplied on_applied) {
 }
 
 absl::Status Learner::Admit(const v1::FeedbackRequest& request, v1::FeedbackResponse& response) {
-  LEDE_RETURN_IF_ERROR(join_->Admit(request, response, *group_, {now_, options_.client_clock, WallTime()}));
+  LEDE_RETURN_IF_ERROR(
+      join_->Admit(request, response, *group_, {now_, options_.client_clock, WallTime()}));
   for (const auto& result : response.results()) ++gauges_.events_by_outcome[result.outcome()];
   return absl::OkStatus();
 }

@@ -152,8 +152,7 @@ std::optional<BasisChange> BlockFitter::Observe(const stored::Context& context, 
 std::optional<BasisChange> BlockFitter::Follow(const BlockFitter& factors) {
   const stored::Whitening& theirs = factors.state_.whitening();
   const int count = theirs.centre_size();
-  const bool is_wanted =
-      factors.state_.settled() && count <= kMostFactorsToMultiply;
+  const bool is_wanted = factors.state_.settled() && count <= kMostFactorsToMultiply;
   const int width = is_wanted ? count * (count + 1) / 2 : 0;
   const stored::Whitening& own = state_.whitening();
   if (width == own.centre_size() && (width == 0 || own.basis() == theirs.basis()))

@@ -249,7 +249,8 @@ TEST(LargePool, TheIndexAgreesWithAScanAndLosesNoEligibleItem) {
   const auto served = portal.Recommend("count: 10 request_id: 'r'");
   portal.Call(&Engine::DeleteItems, "ids: '" + served.items(0).item_id() + "'");
   EXPECT_THAT(portal.Shown("count: 10 request_id: 'r'"), SizeIs(9));
-  portal.Upsert(absl::StrCat("id: 'new' topics: '", NumberOf(exact.items(0).item_id()) % 50, "'") + At("expire_time", kHour));
+  portal.Upsert(absl::StrCat("id: 'new' topics: '", NumberOf(exact.items(0).item_id()) % 50, "'") +
+                At("expire_time", kHour));
   EXPECT_THAT(portal.Shown("count: 500 dry_run: true"), Contains("new"));
   portal.now += kHour;
   EXPECT_THAT(portal.Shown("count: 500 dry_run: true"), Not(Contains("new")));
