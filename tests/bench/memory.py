@@ -13,6 +13,25 @@ READERS_PER_MESSAGE = 100
 
 
 def measure(bench: Bench) -> None:
+    measure_featured(bench)
+    measure_for_you(bench)
+
+
+def measure_for_you(bench: Bench) -> None:
+    portal = Portal(items=5000, users=0, factors=0, kind="FOR_YOU")
+    sizes = []
+    with bench.portal(portal) as daemon:
+        # The first readers also fill the graphs, and a restart empties the store's buffers.
+        for readers in (range(10_000), range(10_000, 50_000)):
+            fill_histories(daemon, readers, portal)
+            daemon.stop()
+            daemon.start()
+            sizes.append(settled_bytes(daemon))
+    name = "FOR_YOU: added by a reader with a history and a profile"
+    bench.show(name, (sizes[1] - sizes[0]) / len(readers), "bytes")
+
+
+def measure_featured(bench: Bench) -> None:
     with bench.portal(Portal(users=0)) as daemon:
         bare = settled_bytes(daemon)
         bench.show("with 1,000 items and no users", bare / 1e6, "MB")
