@@ -4,6 +4,8 @@
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/table.h>
 #include <rocksdb/table_properties.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <filesystem>
 
@@ -33,6 +35,8 @@ class Pacer final : public rocksdb::TablePropertiesCollector,
   const char* Name() const override { return "Pacer"; }
   TablePropertiesCollector* CreateTablePropertiesCollector(Context /*context*/) override {
     GiveWayFor(std::chrono::milliseconds(500));
+    // Past its patience, a long job would take half of a busy core. At start, it is our own thread.
+    if (gettid() != opener_) setpriority(PRIO_PROCESS, gettid(), kNiceness);
     return new Pacer;
   }
   rocksdb::Status Add(const rocksdb::Slice& /*key*/, const rocksdb::Slice& /*value*/) override {
@@ -43,6 +47,11 @@ class Pacer final : public rocksdb::TablePropertiesCollector,
     return rocksdb::Status::OK();
   }
   rocksdb::UserCollectedProperties GetReadableProperties() const override { return {}; }
+
+ private:
+  // A share of about a sixth, which is still more than they need.
+  static constexpr int kNiceness = 7;
+  pid_t opener_ = gettid();
 };
 
 rocksdb::DBOptions DatabaseOptions(bool is_new) {
