@@ -23,7 +23,8 @@ function(lede_proto_library name)
   target_link_libraries(${name} PUBLIC protobuf::libprotobuf ${ARG_LINK})
 endfunction()
 
-set(services lede/v1/recommender.proto lede/v1/catalog.proto lede/v1/editorial.proto)
+set(services lede/v1/recommender.proto lede/v1/catalog.proto lede/v1/editorial.proto
+             lede/v1/experiments.proto lede/v1/log.proto lede/v1/models.proto)
 lede_proto_library(lede_proto ROOT ${CMAKE_CURRENT_SOURCE_DIR}
                    FILES ${services} lede/v1/config.proto)
 lede_proto_library(lede_grpc_stubs GRPC ROOT ${CMAKE_CURRENT_SOURCE_DIR}
@@ -32,3 +33,5 @@ lede_proto_library(lede_stored_proto ROOT ${CMAKE_CURRENT_SOURCE_DIR}
                    FILES lede/stored/journal.proto lede/stored/checkpoint.proto LINK lede_proto)
 lede_proto_library(lede_simulation_proto ROOT ${CMAKE_CURRENT_SOURCE_DIR}
                    FILES lede/v1/world.proto lede/v1/simulation.proto)
+lede_proto_library(lede_trained_proto ROOT ${CMAKE_CURRENT_SOURCE_DIR}
+                   FILES lede/v1/trained_model.proto)

@@ -11,6 +11,9 @@
 #include "base/status.h"
 #include "lede/v1/catalog.grpc.pb.h"
 #include "lede/v1/editorial.grpc.pb.h"
+#include "lede/v1/experiments.grpc.pb.h"
+#include "lede/v1/log.grpc.pb.h"
+#include "lede/v1/models.grpc.pb.h"
 #include "lede/v1/recommender.grpc.pb.h"
 
 namespace lede {
@@ -112,6 +115,36 @@ absl::StatusOr<v1::UpsertUsersResponse> Client::Call(const v1::UpsertUsersReques
 absl::StatusOr<v1::GetItemStatsResponse> Client::Call(
     const v1::GetItemStatsRequest& request) const {
   return Unary(&v1::Editorial::Stub::GetItemStats, request);
+}
+
+absl::StatusOr<v1::ListItemsResponse> Client::Call(const v1::ListItemsRequest& request) const {
+  return Unary(&v1::Catalog::Stub::ListItems, request);
+}
+
+absl::StatusOr<v1::ListExperimentsResponse> Client::Call(
+    const v1::ListExperimentsRequest& request) const {
+  return Unary(&v1::Experiments::Stub::ListExperiments, request);
+}
+
+absl::StatusOr<v1::ReadLogResponse> Client::Call(const v1::ReadLogRequest& request) const {
+  return Unary(&v1::Log::Stub::ReadLog, request);
+}
+
+absl::StatusOr<v1::LoadModelResponse> Client::Call(const v1::LoadModelRequest& request) const {
+  return Unary(&v1::Models::Stub::LoadModel, request);
+}
+
+absl::StatusOr<v1::RollBackModelResponse> Client::Call(
+    const v1::RollBackModelRequest& request) const {
+  return Unary(&v1::Models::Stub::RollBackModel, request);
+}
+
+absl::StatusOr<v1::UnloadModelResponse> Client::Call(const v1::UnloadModelRequest& request) const {
+  return Unary(&v1::Models::Stub::UnloadModel, request);
+}
+
+absl::StatusOr<v1::ListModelsResponse> Client::Call(const v1::ListModelsRequest& request) const {
+  return Unary(&v1::Models::Stub::ListModels, request);
 }
 
 absl::StatusOr<v1::FeedbackResponse> Client::Call(const v1::FeedbackRequest& request) const {

@@ -8,6 +8,9 @@
 #include "absl/time/time.h"
 #include "lede/v1/catalog.pb.h"
 #include "lede/v1/editorial.pb.h"
+#include "lede/v1/experiments.pb.h"
+#include "lede/v1/log.pb.h"
+#include "lede/v1/models.pb.h"
 #include "lede/v1/recommender.pb.h"
 
 namespace grpc {
@@ -32,11 +35,18 @@ class Client {
 
   absl::StatusOr<v1::RecommendResponse> Call(const v1::RecommendRequest& request) const;
   absl::StatusOr<v1::BatchRecommendResponse> Call(const v1::BatchRecommendRequest& request) const;
-  absl::StatusOr<v1::ListUsersResponse> Call(const v1::ListUsersRequest& request) const;
   absl::StatusOr<v1::FeedbackResponse> Call(const v1::FeedbackRequest& request) const;
   absl::StatusOr<v1::UpsertItemsResponse> Call(const v1::UpsertItemsRequest& request) const;
+  absl::StatusOr<v1::ListItemsResponse> Call(const v1::ListItemsRequest& request) const;
   absl::StatusOr<v1::UpsertUsersResponse> Call(const v1::UpsertUsersRequest& request) const;
+  absl::StatusOr<v1::ListUsersResponse> Call(const v1::ListUsersRequest& request) const;
   absl::StatusOr<v1::GetItemStatsResponse> Call(const v1::GetItemStatsRequest& request) const;
+  absl::StatusOr<v1::ListExperimentsResponse> Call(const v1::ListExperimentsRequest& request) const;
+  absl::StatusOr<v1::ReadLogResponse> Call(const v1::ReadLogRequest& request) const;
+  absl::StatusOr<v1::LoadModelResponse> Call(const v1::LoadModelRequest& request) const;
+  absl::StatusOr<v1::RollBackModelResponse> Call(const v1::RollBackModelRequest& request) const;
+  absl::StatusOr<v1::UnloadModelResponse> Call(const v1::UnloadModelRequest& request) const;
+  absl::StatusOr<v1::ListModelsResponse> Call(const v1::ListModelsRequest& request) const;
 
  private:
   Client(ClientOptions options, std::shared_ptr<grpc::Channel> channel)

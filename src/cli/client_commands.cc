@@ -1,9 +1,9 @@
 // The flags of the subcommands that call a daemon, together because CLI11 is slow to compile.
 
-#include <CLI/CLI.hpp>
 #include <memory>
 
 #include "cli/commands.h"
+#include "cli/flags.h"
 #include "cli/import.h"
 #include "cli/look.h"
 #include "cli/newsletter.h"
@@ -12,25 +12,6 @@
 namespace lede {
 namespace {
 
-// One value each time the flag is given, so that it does not swallow the file's name.
-void AddRepeated(CLI::App& command, const std::string& flag, std::vector<std::string>& values,
-                 const std::string& form, const std::string& help) {
-  command.add_option(flag, values, help)->type_name(form)->allow_extra_args(false);
-}
-
-template <typename Value>
-void AddChoice(CLI::App& command, const std::string& flag, Value& value,
-               const std::map<std::string, Value>& choices, const std::string& help) {
-  const auto choose = [&value, choices](const std::string& name) { value = choices.at(name); };
-  command.add_option_function<std::string>(flag, choose, help)->check(CLI::IsMember(choices));
-}
-
-void AddServer(CLI::App& command, ClientOptions& options) {
-  command.add_option("--server", options.server, "The daemon's gRPC address")
-      ->type_name("HOST:PORT")
-      ->capture_default_str();
-}
-
 void AddLookFlags(CLI::App& command, LookOptions& options) {
   command.add_option("module,-m,--module", options.module, "The module")->capture_default_str();
   AddServer(command, options.client);
@@ -38,21 +19,8 @@ void AddLookFlags(CLI::App& command, LookOptions& options) {
 }
 
 void AddReadingFlags(CLI::App& command, ImportOptions& options) {
-  RowOptions& rows = options.rows;
-  AddRepeated(command, "--column", rows.columns, "FIELD=HEADER", "Read a field from this column");
-  AddRepeated(command, "--set", rows.constants, "FIELD=VALUE", "Give every row this value");
-  AddRepeated(command, "--ignore", rows.ignored, "HEADER",
-              "Drop a column; one that is no field is otherwise kept as an attribute");
+  AddRowFlags(command, options.rows, options.time_zone);
   AddRepeated(command, "--pool", options.pools, "NAME", "Put every item in this pool");
-  AddChoice(command, "--date-order", rows.values.dates.order,
-            {{"dmy", DateOptions::Order::kDayFirst}, {"mdy", DateOptions::Order::kMonthFirst}},
-            "How to read 03/04/2024");
-  command.add_option("--timezone", options.time_zone, "The zone of times that give none")
-      ->capture_default_str();
-  command.add_flag("--decimal-comma", rows.values.decimal_comma, "Numbers are written 12,5");
-  AddChoice(command, "--quoting", rows.quoting,
-            {{"auto", Quoting::kAuto}, {"quoted", Quoting::kQuoted}, {"none", Quoting::kNone}},
-            "Whether quote marks enclose cells or are text");
   command.add_option_function<std::string>(
       "--id-prefix", [&options](const std::string& prefix) { options.feed.id_prefix = prefix; },
       "Goes before a feed's ids that are not URIs, in place of the site's host");
