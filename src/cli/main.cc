@@ -28,6 +28,11 @@ int Run(int argc, char** argv) {
   AddStatsCommand(app);
   AddSimulateCommand(app);
   AddDemoCommand(app);
+  CLI::App& eval = *app.add_subcommand("eval", "Judge models and policies on past traffic");
+  eval.require_subcommand(1);
+  eval.footer(R"(Examples:
+  lede eval prediction events.csv --items items.csv --report prediction.html
+  lede eval policy log.csv --format open-bandit --target uniform)");
   CLI11_PARSE(app, argc, argv);
   if (!app.get_subcommands().empty()) return 0;
   std::cerr << app.help();

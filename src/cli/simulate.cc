@@ -1,12 +1,9 @@
 #include "cli/simulate.h"
 
-#include <cerrno>
-#include <cstring>
-#include <fstream>
 #include <iostream>
 
-#include "absl/strings/ascii.h"
 #include "base/status.h"
+#include "cli/report_output.h"
 #include "cli/terminal.h"
 #include "eval/simulation_report.h"
 #include "formats/config_file.h"
@@ -49,22 +46,6 @@ absl::StatusOr<std::vector<Scenario>> LoadScenarios(const std::vector<std::strin
   return scenarios;
 }
 
-void Print(const ReportTable& table) {
-  std::vector<TextColumn> columns;
-  for (const std::string& heading : table.headings) {
-    const bool is_label = columns.size() < table.label_count;
-    columns.push_back({absl::AsciiStrToUpper(heading),
-                       is_label ? TextColumn::Align::kLeft : TextColumn::Align::kRight});
-  }
-  std::cout << FormatTable(columns, table.rows);
-}
-
-// An empty path is no file.
-absl::Status WriteFile(const std::string& path, const std::string& text, std::ios::openmode mode) {
-  if (path.empty() || std::ofstream(path, mode) << text << std::flush) return absl::OkStatus();
-  return absl::UnavailableError(absl::StrCat("cannot write ", path, ": ", std::strerror(errno)));
-}
-
 }  // namespace
 
 absl::Status RunSimulate(const SimulateOptions& options) {
@@ -72,8 +53,7 @@ absl::Status RunSimulate(const SimulateOptions& options) {
   spdlog::set_level(spdlog::level::off);
   LEDE_ASSIGN_OR_RETURN(const auto configs, LoadConfigs(options.configs));
   LEDE_ASSIGN_OR_RETURN(const auto scenarios, LoadScenarios(options.worlds));
-  // Finds a bad path before the wait, and leaves an earlier report as it is.
-  LEDE_RETURN_IF_ERROR(WriteFile(options.report_path, "", std::ios::app));
+  LEDE_RETURN_IF_ERROR(CheckReportPath(options.report_path));
 
   v1::SimulationResults results;
   for (const Scenario& scenario : scenarios) {
@@ -82,13 +62,13 @@ absl::Status RunSimulate(const SimulateOptions& options) {
   if (options.json) {
     std::cout << ToJson(results, JsonZeros::kPrint) << '\n';
   } else {
-    Print(SummaryTable(results));
+    PrintTable(SummaryTable(results));
     if (options.calibration) {
       std::cout << '\n';
-      Print(DecileTable(results));
+      PrintTable(DecileTable(results));
     }
   }
-  return WriteFile(options.report_path, RenderReport(SimulationReport(results)), std::ios::trunc);
+  return WriteReport(options.report_path, SimulationReport(results));
 }
 
 }  // namespace lede
