@@ -23,6 +23,8 @@ struct ReaderFacts {
   const Attributes* attributes = nullptr;
   const Attributes* stored_attributes = nullptr;
   const google::protobuf::Map<std::string, double>* features = nullptr;
+  // The visit's user_factors, or else the stored user's.
+  std::span<const float> factors;
 };
 
 // A model from `lede train`. Whatever the method, its score is
@@ -58,6 +60,12 @@ class TrainedModel {
   // Writes the bias and then width() numbers: the item's own if it was trained on, or else those
   // that its content predicts. Returns false if nothing is known of it.
   virtual bool ItemVector(const v1::Item& item, std::span<float> bias_and_vector) const = 0;
+
+  // Whether a story is partly represented by its commenters.
+  virtual bool has_commenters() const = 0;
+  // As ItemVector, with these distinct users' rows in place of the commenters seen in training.
+  virtual bool CommentedItemVector(const v1::Item& item, std::span<const uint32_t> commenters,
+                                   std::span<float> bias_and_vector) const = 0;
 
   // The vector of a typical reader, for any `number`: a repeatable sample of those trained on,
   // even in a model that keeps no users.

@@ -1,0 +1,1 @@
+lede_library(train lede_trained lede_formats)

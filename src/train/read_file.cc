@@ -1,0 +1,131 @@
+#include "train/read_file.h"
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "base/status.h"
+#include "formats/json.h"
+#include "lede/v1/log.pb.h"
+
+namespace lede {
+namespace {
+
+template <typename Message>
+class Sink final : public RowSink {
+ public:
+  Sink(const DatasetOptions& options, const DatasetFile& file, const Input& input,
+       absl::FunctionRef<absl::Status(Message&)> take)
+      : options_(options), file_(file), input_(input), take_(take) {}
+
+  absl::Status Accept(int64_t line, std::unique_ptr<google::protobuf::Message> row) override {
+    return Take(line, static_cast<Message&>(*row));
+  }
+
+  absl::Status Take(int64_t line, Message& row) {
+    if (++taken_ % 4096 == 0) options_.progress(taken_, input_.share_read());
+    const absl::Status status = take_(row);
+    return status.ok() ? status : Refuse(line, status.message());
+  }
+
+  absl::Status Refuse(int64_t line, absl::string_view reason) override {
+    const std::string refusal = absl::StrCat("line ", line, ": ", reason);
+    if (!options_.skip_bad_rows) return Invalid(refusal, " (or pass --skip-bad-rows)");
+    if (refused_++ == 0) first_refusal_ = refusal;
+    return absl::OkStatus();
+  }
+
+  void Note(absl::string_view text) override {
+    options_.note(absl::StrCat(NameOf(file_), ": ", text));
+  }
+
+  void Finish() {
+    if (refused_ == 0) return;
+    Note(absl::StrCat("bad rows left out: ", refused_, ", starting with ", first_refusal_));
+  }
+
+ private:
+  const DatasetOptions& options_;
+  const DatasetFile& file_;
+  const Input& input_;
+  absl::FunctionRef<absl::Status(Message&)> take_;
+  int64_t taken_ = 0;
+  int64_t refused_ = 0;
+  std::string first_refusal_;
+};
+
+template <typename Message>
+absl::Status ReadFile(const DatasetOptions& options, const DatasetFile& file,
+                      absl::FunctionRef<absl::Status(Message&)> take, const auto& read) {
+  if (file.path.empty()) return absl::OkStatus();
+  const auto input = Input::Open(file.path);
+  absl::Status status = input.status();
+  if (status.ok()) {
+    Sink<Message> sink(options, file, **input, take);
+    status = read(**input, sink);
+    sink.Finish();
+  }
+  if (status.ok()) return status;
+  return {status.code(), absl::StrCat(NameOf(file), ": ", status.message())};
+}
+
+absl::Status TakeDecision(int64_t line, const v1::LoggedDecision& decision, Sink<v1::Event>& sink) {
+  v1::Event event;
+  event.set_user_id(decision.user_id());
+  event.set_session_id(decision.session_id());
+  *event.mutable_time() = decision.time();
+  *event.mutable_attributes() = decision.attributes();
+  *event.mutable_features() = decision.features();
+  *event.mutable_user_factors() = decision.user_factors();
+  // A cached list was seen by others than its reader.
+  if (decision.cacheable()) return absl::OkStatus();
+  for (const v1::LoggedSlot& slot : decision.slots()) {
+    if (slot.impressions() == 0 && slot.clicks() == 0) continue;
+    event.set_item_id(slot.item_id());
+    event.set_type(slot.clicks() > 0 ? "click" : "impression");
+    LEDE_RETURN_IF_ERROR(sink.Take(line, event));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadDecisions(Input& input, Sink<v1::Event>& sink) {
+  for (v1::LoggedDecision decision;;) {
+    LEDE_ASSIGN_OR_RETURN(const absl::string_view line, input.ReadLine());
+    if (line.empty()) return absl::OkStatus();
+    if (absl::StripAsciiWhitespace(line).empty()) continue;
+    const absl::Status parsed = ParseJson(line, decision);
+    LEDE_RETURN_IF_ERROR(parsed.ok() ? TakeDecision(input.line(), decision, sink)
+                                     : sink.Refuse(input.line(), parsed.message()));
+  }
+}
+
+}  // namespace
+
+absl::Status ReadItems(const DatasetOptions& options,
+                       absl::FunctionRef<absl::Status(v1::Item&)> take) {
+  return ReadFile(options, options.items, take, [&](Input& input, RowSink& sink) {
+    return ReadRows(input, {&v1::UpsertItemsRequest::default_instance(), {"id"}},
+                    options.items.rows, sink);
+  });
+}
+
+absl::Status ReadUsers(const DatasetOptions& options,
+                       absl::FunctionRef<absl::Status(v1::User&)> take) {
+  return ReadFile(options, options.users, take, [&](Input& input, RowSink& sink) {
+    return ReadRows(input, {&v1::UpsertUsersRequest::default_instance(), {"id"}},
+                    options.users.rows, sink);
+  });
+}
+
+absl::Status ReadEvents(const DatasetOptions& options,
+                        absl::FunctionRef<absl::Status(v1::Event&)> take) {
+  return ReadFile(options, options.events, take, [&](Input& input, Sink<v1::Event>& sink) {
+    LEDE_ASSIGN_OR_RETURN(absl::string_view start, input.Peek());
+    start = absl::StripLeadingAsciiWhitespace(start);
+    if (absl::StartsWith(start, "{") && absl::StrContains(start, "\"slots\":")) {
+      return ReadDecisions(input, sink);
+    }
+    return ReadRows(input, {&v1::FeedbackRequest::default_instance(), {"item_id"}},
+                    options.events.rows, sink);
+  });
+}
+
+}  // namespace lede
