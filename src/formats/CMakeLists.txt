@@ -1,3 +1,5 @@
 find_package(LibXml2 REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(simdjson REQUIRED)
 find_library(libcsv csv REQUIRED)
-lede_library(formats lede_base LibXml2::LibXml2 ${libcsv})
+lede_library(formats lede_base LibXml2::LibXml2 ZLIB::ZLIB simdjson::simdjson ${libcsv})

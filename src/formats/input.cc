@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -22,7 +23,8 @@ constexpr absl::string_view kByteOrderMark = "\xEF\xBB\xBF";
 absl::StatusOr<std::unique_ptr<Input>> Input::Open(const std::string& path) {
   const int descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return absl::ErrnoToStatus(errno, "cannot open the file");
-  std::unique_ptr<Input> input(new Input(descriptor));
+  std::unique_ptr<Input> input(new Input(gzdopen(descriptor, "rb")));
+  gzbuffer(input->file_, kBlockBytes / 2);
   struct stat status {};
   if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
     input->file_bytes_ = status.st_size;
@@ -33,14 +35,14 @@ absl::StatusOr<std::unique_ptr<Input>> Input::Open(const std::string& path) {
 }
 
 std::unique_ptr<Input> Input::OfBytes(absl::string_view bytes) {
-  std::unique_ptr<Input> input(new Input(-1));
+  std::unique_ptr<Input> input(new Input(nullptr));
   input->buffer_ = std::string(absl::StripPrefix(bytes, kByteOrderMark));
   input->ended_ = true;
   return input;
 }
 
 Input::~Input() {
-  if (descriptor_ >= 0) close(descriptor_);
+  if (file_ != nullptr) gzclose(file_);
 }
 
 absl::Status Input::Fill(size_t bytes) {
@@ -49,10 +51,13 @@ absl::Status Input::Fill(size_t bytes) {
     position_ = 0;
     const size_t held = buffer_.size();
     buffer_.resize(held + kBlockBytes);
-    const ssize_t count = read(descriptor_, buffer_.data() + held, kBlockBytes);
-    buffer_.resize(held + std::max<ssize_t>(count, 0));
-    if (count < 0 && errno != EINTR) return absl::ErrnoToStatus(errno, "cannot read the file");
-    bytes_read_ += std::max<ssize_t>(count, 0);
+    const int count = gzread(file_, buffer_.data() + held, kBlockBytes);
+    buffer_.resize(held + std::max(count, 0));
+    int error = Z_OK;
+    gzerror(file_, &error);
+    if (error == Z_ERRNO) return absl::ErrnoToStatus(errno, "cannot read the file");
+    if (error != Z_OK) return Invalid("the gzipped file is damaged or cut short; copy it again");
+    bytes_read_ += count;
     ended_ = count == 0;
   }
   return absl::OkStatus();
@@ -95,8 +100,9 @@ absl::StatusOr<absl::string_view> Input::Peek() {
 
 std::optional<double> Input::share_read() const {
   if (file_bytes_ == 0) return std::nullopt;
-  const auto consumed = static_cast<double>(bytes_read_) - static_cast<double>(Unread().size());
-  return std::min(1.0, consumed / static_cast<double>(file_bytes_));
+  const double unread = static_cast<double>(Unread().size()) / static_cast<double>(bytes_read_ + 1);
+  const auto taken = static_cast<double>(gzoffset(file_));
+  return std::min(1.0, (1 - unread) * taken / static_cast<double>(file_bytes_));
 }
 
 }  // namespace lede

@@ -9,10 +9,12 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 
+struct gzFile_s;
+
 namespace lede {
 
-// A file or standard input, read once from start to end, less any UTF-8 byte-order mark. Errors
-// do not name the file: the caller does.
+// A file or standard input, plain or gzipped, read once from start to end, less any UTF-8
+// byte-order mark. Errors do not name the file: the caller does.
 class Input {
  public:
   // The most that ReadLine and ReadAll hold in memory.
@@ -42,13 +44,13 @@ class Input {
   std::optional<double> share_read() const;
 
  private:
-  explicit Input(int descriptor) : descriptor_(descriptor) {}
+  explicit Input(gzFile_s* file) : file_(file) {}
 
   absl::string_view Unread() const { return absl::string_view(buffer_).substr(position_); }
   // Reads until `bytes` are unread in the buffer, or the file ends.
   absl::Status Fill(size_t bytes);
 
-  int descriptor_;
+  gzFile_s* file_;
   int64_t file_bytes_ = 0;
   int64_t bytes_read_ = 0;
   int64_t line_ = 0;

@@ -15,7 +15,7 @@ absl::Status CheckUtf8(absl::string_view text) {
   }
   return Invalid(
       "the text is not UTF-8, or holds a NUL; save it as UTF-8 (\"CSV UTF-8\" in Excel) ",
-      "and not compressed, or convert it with iconv");
+      "and not compressed, unless by gzip, or convert it with iconv");
 }
 
 std::string NameKey(absl::string_view name) {
