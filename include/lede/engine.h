@@ -5,6 +5,8 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -15,6 +17,9 @@
 #include "lede/v1/catalog.pb.h"
 #include "lede/v1/config.pb.h"
 #include "lede/v1/editorial.pb.h"
+#include "lede/v1/experiments.pb.h"
+#include "lede/v1/log.pb.h"
+#include "lede/v1/models.pb.h"
 #include "lede/v1/recommender.pb.h"
 
 namespace lede {
@@ -28,6 +33,17 @@ struct EngineOptions {
   // Seeds exploration and, only with client_clock, the key behind a new store's decision ids.
   std::optional<uint64_t> seed;
   PolicyFactories policies = BuiltInPolicies();
+};
+
+// What a module would do with a request.
+struct Forecast {
+  // The candidates, and each one's chance of a click as if in the first slot.
+  std::vector<std::string> item_ids;
+  std::vector<double> ctrs;
+  // For each slot that can be filled, each candidate's chance of taking it.
+  std::vector<std::vector<double>> chances;
+  // For each such slot, its clicks as a share of the first slot's.
+  std::vector<double> prominences;
 };
 
 // All of lede but its transports. Thread-safe.
@@ -75,6 +91,23 @@ class Engine {
 
   virtual void GetItemStats(const v1::GetItemStatsRequest& request,
                             v1::GetItemStatsResponse& response, Done done) = 0;
+
+  virtual void ListExperiments(const v1::ListExperimentsRequest& request,
+                               v1::ListExperimentsResponse& response, Done done) = 0;
+  virtual void ReadLog(const v1::ReadLogRequest& request, v1::ReadLogResponse& response,
+                       Done done) = 0;
+
+  virtual void LoadModel(const v1::LoadModelRequest& request, v1::LoadModelResponse& response,
+                         Done done) = 0;
+  virtual void RollBackModel(const v1::RollBackModelRequest& request,
+                             v1::RollBackModelResponse& response, Done done) = 0;
+  virtual void UnloadModel(const v1::UnloadModelRequest& request, v1::UnloadModelResponse& response,
+                           Done done) = 0;
+  virtual void ListModels(const v1::ListModelsRequest& request, v1::ListModelsResponse& response,
+                          Done done) = 0;
+
+  // Records nothing, and costs as much as a few hundred requests.
+  virtual absl::StatusOr<Forecast> Foresee(const v1::RecommendRequest& request) = 0;
 
   // Replaces the config, keeping what was learned, or refuses it whole. Blocks until in effect.
   virtual absl::Status Reconfigure(const v1::Config& config) = 0;

@@ -80,4 +80,15 @@ absl::Status CheckVector(absl::string_view field,
   return absl::OkStatus();
 }
 
+absl::Status CheckFeatures(const google::protobuf::Map<std::string, double>& features) {
+  LEDE_RETURN_IF_ERROR(CheckCount("features", features.size(), kMaxNames));
+  for (const auto& [name, value] : features) {
+    LEDE_RETURN_IF_ERROR(CheckId("a name in features", name));
+    if (!CheckNumber("", value).ok()) {
+      return CheckNumber(absl::StrCat("features[", Quote(name), "]"), value);
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace lede

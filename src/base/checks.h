@@ -40,6 +40,7 @@ absl::Status CheckId(absl::string_view field, absl::string_view id);
 absl::Status CheckIds(absl::string_view field, const Strings& ids, size_t limit);
 absl::Status CheckAttributes(absl::string_view field, const Attributes& attributes);
 absl::Status CheckNumber(absl::string_view field, double number);
+absl::Status CheckFeatures(const google::protobuf::Map<std::string, double>& features);
 // An empty vector is fine. `setting` is the config's name for the width.
 absl::Status CheckVector(absl::string_view field,
                          const google::protobuf::RepeatedField<float>& vector, int width,

@@ -89,6 +89,8 @@ ItemPtr ItemTable::Put(stored::Item stored) {
   const ItemKey key = KeyOfItem(stored.fields().id());
   ItemPtr item = std::make_shared<const Item>(Item{key, std::move(stored)});
   by_key_[key] = item;
+  if (item->number() >= by_number_.size()) by_number_.resize(item->number() + 1);
+  by_number_[item->number()] = item.get();
   if (item->stored.deleted()) {
     by_id_.erase(item->fields().id());
   } else {

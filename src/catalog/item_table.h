@@ -27,6 +27,7 @@ class ItemTable {
 
   // Null for an item never written.
   const Item* Find(ItemKey key) const;
+  const Item& AtNumber(ItemNumber number) const { return *by_number_.at(number); }
 
   // Visits the items after `id` that are not deleted, in order of id, until told false.
   void VisitAfter(absl::string_view id, const std::function<bool(const ItemPtr&)>& visit) const;
@@ -46,6 +47,7 @@ class ItemTable {
 
   absl::flat_hash_map<ItemKey, ItemPtr> by_key_;
   absl::btree_map<std::string, ItemPtr> by_id_;
+  std::vector<const Item*> by_number_;
   absl::flat_hash_set<ItemKey> unsaved_;
 };
 

@@ -5,20 +5,6 @@
 #include "base/status.h"
 
 namespace lede {
-namespace {
-
-absl::Status CheckFeatures(const google::protobuf::Map<std::string, double>& features) {
-  LEDE_RETURN_IF_ERROR(CheckCount("features", features.size(), kMaxNames));
-  for (const auto& [name, value] : features) {
-    LEDE_RETURN_IF_ERROR(CheckId("a name in features", name));
-    if (!CheckNumber("", value).ok()) {
-      return CheckNumber(absl::StrCat("features[", Quote(name), "]"), value);
-    }
-  }
-  return absl::OkStatus();
-}
-
-}  // namespace
 
 absl::Status CheckRequest(const v1::RecommendRequest& request, int factor_count,
                           bool client_clock) {
@@ -37,6 +23,8 @@ absl::Status CheckRequest(const v1::RecommendRequest& request, int factor_count,
   LEDE_RETURN_IF_ERROR(CheckAttributes("attributes", request.attributes()));
   LEDE_RETURN_IF_ERROR(CheckAttributes("filter", request.filter()));
   LEDE_RETURN_IF_ERROR(CheckFeatures(request.features()));
+  if (!request.arm().empty() && !request.dry_run())
+    return Invalid("arm is set: that only previews an arm, so set dry_run too");
   return client_clock ? CheckTime("time", request.time()) : absl::OkStatus();
 }
 

@@ -8,7 +8,9 @@
 #include "base/status.h"
 #include "engine/batch_thread.h"
 #include "engine/learner_thread.h"
+#include "engine/log_reader.h"
 #include "engine/metrics.h"
+#include "engine/model_calls.h"
 #include "engine/reads.h"
 #include "engine/recommender.h"
 #include "engine/writes.h"
@@ -19,6 +21,8 @@ namespace {
 constexpr size_t kMaxBatchRequests = 1000;
 // A larger batch would hold up the requests behind it.
 constexpr int kMaxPromptRequests = 50;
+// A read can take as long as a write of many entries.
+constexpr size_t kEntriesOfRead = 1000;
 
 class LocalEngine final : public Engine {
  public:
@@ -53,14 +57,12 @@ class LocalEngine final : public Engine {
                       v1::BatchRecommendResponse& response, Done done) override {
     if (!batch_thread_ || request.requests_size() <= kMaxPromptRequests)
       return done(ServeBatch(request, response));
-    const bool is_queued = batch_thread_->Submit([this, &request, &response, done] {
+    RunLongJob(done, [this, &request, &response, done] {
       absl::Status status = ServeBatch(request, response);
       // Waiting for a commit keeps a long run of batches from outpacing the learner.
       Await([&](Done committed) { Submit({.done = std::move(committed)}); }).IgnoreError();
       done(std::move(status));
     });
-    if (!is_queued)
-      done(absl::UnavailableError("too many large batches are waiting: try again shortly"));
   }
 
   void Anticipate(std::span<const v1::RecommendRequest* const> requests) const override {
@@ -107,6 +109,45 @@ class LocalEngine final : public Engine {
   void GetItemStats(const v1::GetItemStatsRequest& request, v1::GetItemStatsResponse& response,
                     Done done) override {
     SubmitRead(request, response, std::move(done));
+  }
+
+  void ListExperiments(const v1::ListExperimentsRequest& request,
+                       v1::ListExperimentsResponse& response, Done done) override {
+    SubmitRead(request, response, std::move(done));
+  }
+  void ReadLog(const v1::ReadLogRequest& request, v1::ReadLogResponse& response,
+               Done done) override {
+    const auto read = [&](const State& state) {
+      return ReadLogPage(request, response, state, learner_->journal(), learner_->decision_ids());
+    };
+    Submit({.entries = kEntriesOfRead, .read = read, .done = std::move(done)});
+  }
+
+  void LoadModel(const v1::LoadModelRequest& request, v1::LoadModelResponse& response,
+                 Done done) override {
+    RunLongJob(done, [this, &request, &response, done] {
+      absl::StatusOr<Command> command = upload_.Add(request, response);
+      command.ok() ? Submit(*std::move(command), done) : done(command.status());
+    });
+  }
+  void RollBackModel(const v1::RollBackModelRequest& request, v1::RollBackModelResponse& response,
+                     Done done) override {
+    Submit(CommandFor(request, response), std::move(done));
+  }
+  void UnloadModel(const v1::UnloadModelRequest& request, v1::UnloadModelResponse& response,
+                   Done done) override {
+    Submit(CommandFor(request, response), std::move(done));
+  }
+  void ListModels(const v1::ListModelsRequest& request, v1::ListModelsResponse& response,
+                  Done done) override {
+    SubmitRead(request, response, std::move(done));
+  }
+
+  absl::StatusOr<Forecast> Foresee(const v1::RecommendRequest& request) override {
+    std::unique_lock lock(client_mutex_, std::defer_lock);
+    if (!thread_) lock.lock();
+    const std::shared_ptr<const Snapshot> snapshot = learner_->snapshot();
+    return recommender_.Foresee({*snapshot, Now()}, request);
   }
 
   absl::Status Reconfigure(const v1::Config& config) override {
@@ -170,6 +211,18 @@ class LocalEngine final : public Engine {
     });
   }
 
+  // `job` calls `done`, unless there is no room for it.
+  void RunLongJob(const Done& done, std::function<void()> job) {
+    if (!batch_thread_) return job();
+    if (!batch_thread_->Submit(std::move(job)))
+      done(absl::UnavailableError("too many large calls are waiting: try again shortly"));
+  }
+
+  void Submit(Command command, Done done) {
+    command.done = std::move(done);
+    Submit(std::move(command));
+  }
+
   void Submit(Command command) {
     if (thread_) return thread_->Submit(std::move(command));
     const std::lock_guard lock(client_mutex_);
@@ -191,8 +244,7 @@ class LocalEngine final : public Engine {
 
   template <typename Request, typename Response>
   void SubmitRead(const Request& request, Response& response, Done&& done) {
-    // A read can take as long as a write of many entries.
-    Submit({.entries = 1000,
+    Submit({.entries = kEntriesOfRead,
             .read = [&](const State& state) { return Read(request, response, state, Now()); },
             .done = std::move(done)});
   }
@@ -200,6 +252,7 @@ class LocalEngine final : public Engine {
   const EngineOptions options_;
   const std::unique_ptr<Learner> learner_;
   Recommender recommender_;
+  ModelUpload upload_;
   // Under the wall clock there are threads; under a client's, calls take turns.
   std::optional<LearnerThread> thread_;
   std::optional<BatchThread> batch_thread_;

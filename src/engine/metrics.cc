@@ -59,22 +59,26 @@ EngineMetrics CollectMetrics(const Learner& learner, const Recommender& recommen
   const std::shared_ptr<const Snapshot> snapshot = learner.snapshot();
   const auto by_module = [&](const char* name, const char* help, const auto& value) {
     for (const v1::ModuleConfig& module : snapshot->config->modules()) {
-      label(count(name, help, value(*snapshot->modules.at(module.name()))), "module",
-            module.name());
+      label(count(name, help, value(snapshot->modules.at(module.name()))), "module", module.name());
     }
   };
   by_module("impressions_total", "Impressions counted.",
-            [](const ModuleSnapshot& module) { return module.impressions; });
+            [](const ServedModule& module) { return module.impressions; });
   by_module("clicks_total", "Clicks counted.",
-            [](const ModuleSnapshot& module) { return module.clicks; });
+            [](const ServedModule& module) { return module.clicks; });
   by_module("click_stream_stalled", "1 while clicks are so overdue that learning waits for them.",
-            [](const ModuleSnapshot& module) { return module.model.clicks_are_stalled; });
-  by_module(
-      "click_delay_seconds", "The learned median time from a showing to its click.",
-      [](const ModuleSnapshot& module) { return ToSeconds(module.model.median_click_delay); });
-  by_module("live_items", "Items that a module can show now.", [&](const ModuleSnapshot& module) {
+            [](const ServedModule& module) { return module.main()->model.clicks_are_stalled; });
+  by_module("click_delay_seconds", "The learned median time from a showing to its click.",
+            [](const ServedModule& module) {
+              return ToSeconds(module.main()->model.median_click_delay);
+            });
+  by_module("trained_model_version", "The version of the trained model in use, or 0.",
+            [](const ServedModule& module) {
+              return module.main()->trained ? module.main()->trained->version() : 0;
+            });
+  by_module("live_items", "Items that a module can show now.", [&](const ServedModule& module) {
     int64_t live = 0;
-    for (const auto& tile : module.roster.tiles) {
+    for (const auto& tile : module.main()->roster.tiles) {
       live += std::popcount(tile->LiveAmong(~RowMask{0}, now.value_or(gauges.caught_up_to)));
     }
     return live;

@@ -1,9 +1,12 @@
 #include "engine/probability_log.h"
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <numeric>
 
 #include "base/pace.h"
+#include "journal/number_runs.h"
 
 namespace lede {
 namespace {
@@ -20,6 +23,14 @@ Micros LeastTime(const ProbabilityLog::Job& job) {
   constexpr size_t kScoresPerMicrosecond = 2000;
   return static_cast<Micros>(job.candidates.size() * SlateChooser::kVersions /
                              kScoresPerMicrosecond);
+}
+
+std::vector<ItemNumber> InCallersOrder(const ProbabilityLog::Job& job) {
+  std::vector<ItemNumber> order(job.numbers.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](uint32_t i) { return job.candidates.caller_order[i]; });
+  for (ItemNumber& entry : order) entry = job.numbers[entry];
+  return order;
 }
 
 }  // namespace
@@ -55,6 +66,8 @@ void ProbabilityLog::Flush(DecisionQueue& journal) {
          chooser_.Probabilities(*job.policy, job.candidates, job.slate, job.seed)) {
       probabilities.add_chances(static_cast<float>(chance));
     }
+    probabilities.mutable_ctrs()->Add(job.ctrs.begin(), job.ctrs.end());
+    PackRuns(InCallersOrder(job), *probabilities.mutable_candidate_runs());
     journal.Append(record);
     const Micros taken = (ThreadCpuTime() - start).count() / 1000;
     if (is_paced_) paid_at_ += kIdleRatio * std::max<Micros>(taken - LeastTime(job), 0);

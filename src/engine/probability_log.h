@@ -5,6 +5,7 @@
 #include <mutex>
 #include <vector>
 
+#include "base/hash.h"
 #include "base/micros.h"
 #include "journal/decision_queue.h"
 #include "policy/slate.h"
@@ -24,6 +25,10 @@ class ProbabilityLog {
     std::vector<uint32_t> slate;
     uint64_t seed;
     Micros time;
+    // Of each slot.
+    std::vector<float> ctrs;
+    // Of each candidate, or empty if there are more than a request can name.
+    std::vector<ItemNumber> numbers;
   };
 
   // If `is_paced`, slow jobs lower the rate, so that they take a small share of one core.

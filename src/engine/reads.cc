@@ -106,12 +106,18 @@ absl::Status Read(const v1::ListUsersRequest& request, v1::ListUsersResponse& re
 
 absl::Status Read(const v1::GetItemStatsRequest& request, v1::GetItemStatsResponse& response,
                   const State& state, Micros now) {
-  LEDE_ASSIGN_OR_RETURN(const Module* module, state.ServedModule(request.module()));
+  LEDE_ASSIGN_OR_RETURN(const Lineup::Served* served, state.Served(request.module()));
+  LEDE_ASSIGN_OR_RETURN(const uint32_t arm, served->PlaceOf(request.arm()));
+  const Module* module = served->arms[arm];
   LEDE_RETURN_IF_ERROR(CheckIds("item_ids", request.item_ids(), kMaxEntries));
   const auto describe = [&](const std::string& id) {
     v1::ItemStats& stats = *response.add_items();
     stats.set_item_id(id);
     module->model().Describe(KeyOfItem(id), now, stats);
+    for (const auto& [number, branch] : state.lineup().BranchesOf(request.module())) {
+      if (request.arm().empty() || &branch == module)
+        branch.model().AddTotals(KeyOfItem(id), stats);
+    }
     if (const Item* item = state.items().Find(KeyOfItem(id))) {
       stats.set_title(std::string(Truncate(item->fields().title(), 200)));
     }
@@ -125,6 +131,21 @@ absl::Status Read(const v1::GetItemStatsRequest& request, v1::GetItemStatsRespon
   std::stable_sort(response.mutable_items()->pointer_begin(),
                    response.mutable_items()->pointer_end(),
                    [](auto* a, auto* b) { return a->estimated_ctr() > b->estimated_ctr(); });
+  return absl::OkStatus();
+}
+
+absl::Status Read(const v1::ListExperimentsRequest& request, v1::ListExperimentsResponse& response,
+                  const State& state, Micros now) {
+  if (!request.module().empty() && !state.lineup().HasEverServed(request.module()))
+    return NoSuchModule(state.config(), request.module());
+  for (const Trial& trial : state.lineup().trials()) {
+    if ((request.module().empty() || request.module() == trial.stored().module().name()) &&
+        (request.name().empty() || request.name() == trial.experiment().name())) {
+      *response.add_experiments() = trial.Result(now);
+    }
+  }
+  std::reverse(response.mutable_experiments()->pointer_begin(),
+               response.mutable_experiments()->pointer_end());
   return absl::OkStatus();
 }
 

@@ -13,5 +13,7 @@ absl::Status Read(const v1::ListUsersRequest& request, v1::ListUsersResponse& re
                   const State& state, Micros now);
 absl::Status Read(const v1::GetItemStatsRequest& request, v1::GetItemStatsResponse& response,
                   const State& state, Micros now);
+absl::Status Read(const v1::ListExperimentsRequest& request, v1::ListExperimentsResponse& response,
+                  const State& state, Micros now);
 
 }  // namespace lede

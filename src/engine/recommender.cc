@@ -31,8 +31,8 @@ void PrefetchTeasers(std::span<const Item* const> items) {
 
 // Whether the reader's activity decides what is retrieved. Otherwise it is read after scoring, by
 // when it has come from memory.
-bool RetrievesByActivity(const ModuleSettings& module) {
-  return module.needs != 0 || module.config.exclude_read();
+bool RetrievesByActivity(const ModuleSnapshot& module) {
+  return module.settings->needs != 0 || module.settings->config.exclude_read() || module.trained;
 }
 
 // Lists the slate's items in the reply, and in the record what the model will need to learn.
@@ -94,29 +94,52 @@ absl::Status Charge(const Reply& reply, RecommendCall& call) {
 
 absl::Status Recommender::Recommend(RecommendCall& call, const v1::RecommendRequest& request,
                                     v1::RecommendResponse& response) {
-  const Snapshot& snapshot = call.snapshot;
-  const auto module = snapshot.modules.find(request.module());
-  if (module == snapshot.modules.end()) return NoSuchModule(*snapshot.config, request.module());
-  LEDE_RETURN_IF_ERROR(CheckRequest(request, snapshot.config->factor_count(), client_clock_));
-  if (module->second->settings->needs_context && request.context_item_id().empty()) {
-    return Invalid("context_item_id is empty: this module needs the story whose page it is on");
-  }
-
   thread_local Visit visit;
-  visit.request = &request;
-  visit.snapshot = &snapshot;
-  visit.module = module->second.get();
-  visit.now = client_clock_ && request.has_time() ? ToMicros(request.time()) : call.now;
-  visit.excluded = call.shown;
-  visit.earlier_pages.clear();
-  LEDE_RETURN_IF_ERROR(ReadPageToken(request.page_token(), visit.earlier_pages));
-
+  LEDE_RETURN_IF_ERROR(Begin(visit, call, request));
   LEDE_RETURN_IF_ERROR(request.request_id().empty() || request.dry_run() ? Decide(visit, call)
                                                                          : DecideOnce(visit, call));
   Respond(visit, response);
   if (call.is_distinct) {
     for (const Reply::Slot& slot : visit.reply.slots) call.shown.push_back(slot.item);
   }
+  return absl::OkStatus();
+}
+
+absl::Status Recommender::Begin(Visit& visit, const RecommendCall& call,
+                                const v1::RecommendRequest& request) {
+  const Snapshot& snapshot = call.snapshot;
+  const auto module = snapshot.modules.find(request.module());
+  if (module == snapshot.modules.end()) return NoSuchModule(*snapshot.config, request.module());
+  LEDE_RETURN_IF_ERROR(CheckRequest(request, snapshot.config->factor_count(), client_clock_));
+  visit.request = &request;
+  visit.snapshot = &snapshot;
+  LEDE_RETURN_IF_ERROR(ChooseArm(visit, module->second));
+  if (visit.settings().needs_context && request.context_item_id().empty()) {
+    return Invalid("context_item_id is empty: this module needs the story whose page it is on");
+  }
+  visit.now = client_clock_ && request.has_time() ? ToMicros(request.time()) : call.now;
+  visit.excluded = call.shown;
+  visit.earlier_pages.clear();
+  return ReadPageToken(request.page_token(), visit.earlier_pages);
+}
+
+absl::Status Recommender::ChooseArm(Visit& visit, const ServedModule& served) {
+  const v1::RecommendRequest& request = *visit.request;
+  visit.split = served.split.get();
+  visit.arm = 0;
+  std::optional<uint64_t> unit = visit.split ? visit.split->UnitOf(visit.reader()) : std::nullopt;
+  if (visit.split && !unit && !request.dry_run()) {
+    // A request that is made again must reach the same arm.
+    unit = request.request_id().empty() ? Random(seed_, draws_++).Next()
+                                        : StableHash(request.request_id(), seed_);
+  }
+  if (unit && request.arm().empty()) {
+    visit.unit = *unit;
+    visit.arm = visit.split->ArmOf(*unit);
+  } else if (request.dry_run()) {
+    LEDE_ASSIGN_OR_RETURN(visit.arm, served.PlaceOf(request.arm()));
+  }
+  visit.module = served.arms[visit.arm].get();
   return absl::OkStatus();
 }
 
@@ -138,16 +161,43 @@ absl::Status Recommender::Decide(Visit& visit, RecommendCall& call) {
   if (request.explain()) ExplainSlots(visit, candidates, slate, seed);
   if (request.dry_run()) return absl::OkStatus();
   Record(visit);
-
-  const Position position = visit.reply.decision.position;
-  if (request.no_learning() || slate.empty() || position == kNowhere) return absl::OkStatus();
-  const double rate = ProbabilitiesPerSecond(*visit.snapshot->config);
-  if (const double share = probabilities_.ShareAt(visit.now, rate); random.Uniform() < share) {
-    probabilities_.Add({position, share, visit.module->policy, StoredCandidates::CopyOf(candidates),
-                        slate, seed, visit.now},
-                       rate);
-  }
+  LogProbabilities(visit, candidates, slate, seed, random);
   return absl::OkStatus();
+}
+
+void Recommender::LogProbabilities(Visit& visit, Candidates& candidates,
+                                   const std::vector<uint32_t>& slate, uint64_t seed,
+                                   Random& random) {
+  const Position position = visit.reply.decision.position;
+  if (visit.request->no_learning() || slate.empty() || position == kNowhere) return;
+  const double rate = ProbabilitiesPerSecond(*visit.snapshot->config);
+  const double share = probabilities_.ShareAt(visit.now, rate);
+  if (random.Uniform() >= share) return;
+  ProbabilityLog::Job job{
+      position, share,    visit.module->policy, StoredCandidates::CopyOf(candidates), slate,
+      seed,     visit.now};
+  for (const Reply::Slot& slot : visit.reply.slots) job.ctrs.push_back(slot.ctr);
+  for (size_t i = 0; candidates.size() <= kMaxEntries && i < candidates.size(); ++i)
+    job.numbers.push_back(visit.module->roster.NumberAt(visit.eligible.RowAt(i)));
+  probabilities_.Add(std::move(job), rate);
+}
+
+absl::StatusOr<Forecast> Recommender::Foresee(const RecommendCall& call,
+                                              const v1::RecommendRequest& request) {
+  thread_local Visit visit;
+  LEDE_RETURN_IF_ERROR(Begin(visit, call, request));
+  Random random(seed_, draws_++);
+  Retrieve(visit, &random, {});
+  Candidates& candidates = Score(visit);
+  Forecast forecast{.chances = visit.chooser.AllProbabilities(*visit.module->policy, candidates,
+                                                              request.count(), random.Next())};
+  for (size_t i = 0; i < candidates.size(); ++i) {
+    forecast.item_ids.push_back(visit.module->roster.ItemAt(visit.eligible.RowAt(i)).fields().id());
+    forecast.ctrs.push_back(Sigmoid(visit.candidates.Mean()[i]));
+  }
+  for (int slot = 0; slot < std::ssize(forecast.chances); ++slot)
+    forecast.prominences.push_back(std::exp(visit.module->model.effects[LevelOf(kSlot, slot)]));
+  return forecast;
 }
 
 absl::Status Recommender::DecideOnce(Visit& visit, RecommendCall& call) {
@@ -184,9 +234,9 @@ absl::Status Recommender::DecideOnce(Visit& visit, RecommendCall& call) {
 
 void Recommender::Retrieve(Visit& visit, Random* random,
                            std::span<const Reply::Slot> wanted) const {
-  LoadProfile(visit);
   visit.has_activity = false;
-  if (RetrievesByActivity(visit.settings())) LoadActivity(visit);
+  if (RetrievesByActivity(*visit.module)) LoadActivity(visit);
+  LoadProfile(visit);
   FindCandidates(visit, random, wanted);
 }
 
@@ -195,10 +245,12 @@ void Recommender::LoadProfile(Visit& visit) const {
   learner_.readers().GetProfile(visit.reader(), visit.profile);
   VisitFacts facts;
   if (!request.no_personalization())
-    facts = {&request.user_factors(), &request.attributes(), &request.features()};
+    facts = {&request.user_factors(), &request.attributes(), &request.features(),
+             visit.reader().user_id};
+  if (visit.has_activity) facts.history = visit.activity.read();
   stored::Context& context = *visit.record.mutable_decision()->mutable_context();
-  BuildContext(facts, visit.profile, visit.settings(), visit.snapshot->config->factor_count(),
-               context);
+  BuildContext(facts, visit.profile, visit.settings(), visit.module->trained.get(),
+               visit.snapshot->config->factor_count(), context);
   visit.module->model.feature_space.Encode(context, visit.features);
 }
 
@@ -216,7 +268,7 @@ Candidates& Recommender::Score(Visit& visit) const {
   const v1::ModuleConfig& config = settings.config;
   ScoredCandidates& scored = visit.candidates;
   scored.Score(*visit.module, visit.eligible, visit.features, *visit.request, visit.now);
-  if (!RetrievesByActivity(settings)) LoadActivity(visit);
+  if (!RetrievesByActivity(*visit.module)) LoadActivity(visit);
   if (settings.uses_history && visit.has_activity) scored.Personalise(visit.activity);
   if (!config.signals().empty())
     scored.AddSignals(std::span(visit.findings).first(config.signals_size()));
@@ -237,6 +289,17 @@ void Recommender::Record(Visit& visit) {
   visit.record.set_time(visit.now);
   stored::Decision& decision = *visit.record.mutable_decision();
   decision.set_module(request.module());
+  decision.set_branch(visit.module->branch);
+  if (visit.split) {
+    stored::Assignment& assignment = *decision.mutable_assignment();
+    assignment.set_trial(visit.split->trial());
+    assignment.set_arm(visit.arm);
+    assignment.set_unit(visit.unit);
+  } else {
+    decision.clear_assignment();
+  }
+  const std::string& context = request.context_item_id();
+  decision.set_context_item(context.empty() ? 0 : KeyOfItem(context));
   decision.clear_items();
   for (const Reply::Slot& slot : visit.reply.slots) decision.add_items(slot.item);
   const ReaderId reader = request.no_learning() ? ReaderId() : visit.reader();
@@ -260,6 +323,8 @@ void Recommender::Respond(const Visit& visit, v1::RecommendResponse& response) c
   if (!visit.request->dry_run()) {
     learner_.decision_ids().Encode(visit.reply.decision, *response.mutable_decision_id());
   }
+  if (visit.split)
+    response.set_arm(visit.split->experiment().arms(static_cast<int>(visit.arm)).name());
   for (size_t slot = 0; slot < visit.items.size(); ++slot) {
     if (!visit.items[slot]) continue;
     const v1::Item& fields = visit.items[slot]->fields();

@@ -43,6 +43,8 @@ class Recommender {
   absl::Status Recommend(RecommendCall& call, const v1::RecommendRequest& request,
                          v1::RecommendResponse& response);
 
+  absl::StatusOr<Forecast> Foresee(const RecommendCall& call, const v1::RecommendRequest& request);
+
   // Queues the probabilities that decisions so far are owed. One thread at a time.
   void JournalProbabilities() { probabilities_.Flush(learner_.decisions()); }
 
@@ -50,6 +52,9 @@ class Recommender {
   int64_t request_ids_dropped_early() const { return replies_.dropped_early(); }
 
  private:
+  // Checks the request, and finds what is to serve it.
+  absl::Status Begin(Visit& visit, const RecommendCall& call, const v1::RecommendRequest& request);
+  absl::Status ChooseArm(Visit& visit, const ServedModule& served);
   void LoadProfile(Visit& visit) const;
   void LoadActivity(Visit& visit) const;
   // Ready the visit's reply.
@@ -58,6 +63,8 @@ class Recommender {
   void Retrieve(Visit& visit, Random* random, std::span<const Reply::Slot> wanted) const;
   Candidates& Score(Visit& visit) const;
   void Record(Visit& visit);
+  void LogProbabilities(Visit& visit, Candidates& candidates, const std::vector<uint32_t>& slate,
+                        uint64_t seed, Random& random);
   void Respond(const Visit& visit, v1::RecommendResponse& response) const;
 
   Learner& learner_;

@@ -23,6 +23,10 @@ struct Visit {
   const v1::RecommendRequest* request = nullptr;
   const Snapshot* snapshot = nullptr;
   const ModuleSnapshot* module = nullptr;
+  // Null outside an experiment.
+  const Split* split = nullptr;
+  uint32_t arm = 0;
+  uint64_t unit = 0;
   Micros now = 0;
   std::vector<ItemKey> earlier_pages;
 

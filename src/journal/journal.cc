@@ -43,6 +43,27 @@ absl::StatusOr<bool> Journal::Read(Position position, stored::Record& record) {
   return found && ReadFromPage(page_, PlaceOf(position), record);
 }
 
+absl::Status Journal::Scan(Position from, const PageVisitor& visit,
+                           const std::function<bool()>& goes_on) {
+  from = std::max(from, PositionOf(index_.first_group()));
+  const absl::Status status =
+      store_.Scan(Store::Table::kJournal, ToBigEndian(PositionOf(GroupOf(from), PageOf(from))),
+                  [&](absl::string_view key, absl::string_view page) {
+                    LEDE_RETURN_IF_ERROR(VisitPage(page, FromBigEndian(key), visit));
+                    return goes_on() ? absl::OkStatus() : absl::CancelledError();
+                  });
+  return absl::IsCancelled(status) ? absl::OkStatus() : status;
+}
+
+Position Journal::StartOf(Micros time) const {
+  uint64_t group = index_.first_group();
+  for (const auto& segment : index_.segments()) {
+    if (segment.end_time() >= time) break;
+    group = segment.end_group();
+  }
+  return PositionOf(group);
+}
+
 const stored::JournalIndex& Journal::Cut(Micros now, Retention retention) {
   auto& segments = *index_.mutable_segments();
   if (segments.empty() || segments.rbegin()->bytes() >= retention.max_bytes / kSegments ||

@@ -30,6 +30,11 @@ class Journal {
   // Returns whether there is a record at a position that is not discarded, and if so reads it.
   absl::StatusOr<bool> Read(Position position, stored::Record& record);
 
+  // Visits pages from the one that holds `from`, or else the oldest, for as long as `goes_on` says.
+  absl::Status Scan(Position from, const PageVisitor& visit, const std::function<bool()>& goes_on);
+  // No record from that time on is before this.
+  Position StartOf(Micros time) const;
+
   // Notes that a checkpoint covers all groups so far, and gives up the oldest of them as
   // `retention` demands. Returns the index to store with that checkpoint.
   const stored::JournalIndex& Cut(Micros now, Retention retention);

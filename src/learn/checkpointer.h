@@ -11,8 +11,11 @@
 namespace lede {
 
 // Returns the key to a store's decision ids, first making one if the store is new. Refuses a store
-// of a later format.
+// of a later format, and marks one of an earlier format as being of this.
 absl::StatusOr<std::string> OpenIdentity(Store& store, std::optional<uint64_t> seed);
+
+// Adds a model's file to the batch that holds the record which swaps it in.
+void PutModelFile(uint32_t version, absl::string_view file, Store::Batch& batch);
 
 // Saves what has changed in the state, a slice at a time, and loads it back.
 //
@@ -34,6 +37,7 @@ class Checkpointer {
   absl::Status Step(size_t readers);
 
  private:
+  void CaptureModules(stored::Progress& progress);
   void CaptureLibrary();
   absl::Status LoadRow(absl::string_view key, absl::string_view value, stored::Progress& progress);
 
@@ -41,7 +45,8 @@ class Checkpointer {
   State& state_;
   Store::Batch capture_;
   Store::Batch slice_;
-
+  // While loading, by version.
+  std::map<uint32_t, std::string> model_files_;
   std::vector<std::string> unsaved_readers_;
 };
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "base/as_span.h"
 
 namespace lede {
 namespace {
@@ -39,21 +40,56 @@ void AddSegments(const Strings& levels, const Attributes* over, const Attributes
   }
 }
 
+const google::protobuf::RepeatedField<float>& FactorsOf(const VisitFacts& facts,
+                                                        const stored::Reader& profile) {
+  return facts.factors && !facts.factors->empty() ? *facts.factors : profile.factors();
+}
+
+// Gives the context the reader's vector. Returns the visit's attributes, with their segment.
+const Attributes* ApplyTrained(const LoadedModel& trained, const VisitFacts& facts,
+                               const stored::Reader& profile, bool uses_factors,
+                               stored::Context& context) {
+  const TrainedModel& model = trained.model();
+  if (!uses_factors && !model.has_segments()) return facts.attributes;
+  const ReaderFacts reader{
+      trained.FindUser(facts.user_id), facts.history,  facts.attributes,
+      &profile.attributes(),           facts.features, AsSpan(FactorsOf(facts, profile))};
+  std::array<float, kMaxNames> room;
+  std::span<float> vector(room.data(), model.width());
+  if (vector.empty() || !model.ReaderVector(reader, vector)) vector = {};
+  if (uses_factors && model.width() > 0) {
+    context.mutable_factors()->Add(vector.begin(), vector.end());
+    context.set_trained_version(trained.version());
+  }
+  const absl::string_view segment = model.has_segments() ? model.SegmentOf(reader, vector) : "";
+  if (segment.empty()) return facts.attributes;
+  thread_local Attributes attributes;
+  attributes.clear();
+  if (facts.attributes) attributes = *facts.attributes;
+  // Another version's segment of the same name may hold other readers.
+  attributes["segment"] = absl::StrCat(segment, "@", trained.version());
+  return &attributes;
+}
+
 }  // namespace
 
 void BuildContext(const VisitFacts& facts, const stored::Reader& profile,
-                  const ModuleSettings& module, int factor_count, stored::Context& context) {
+                  const ModuleSettings& module, const LoadedModel* trained, int factor_count,
+                  stored::Context& context) {
   const Strings& segments = module.config.model().segments();
   context.Clear();
-  if (module.uses_factors) {
-    const bool overrides = facts.factors && !facts.factors->empty();
-    const auto& factors = overrides ? *facts.factors : profile.factors();
+  const Attributes* attributes =
+      trained ? ApplyTrained(*trained, facts, profile, module.uses_factors, context)
+              : facts.attributes;
+  if (module.uses_factors && !(trained && trained->model().width() > 0)) {
+    const auto& factors = FactorsOf(facts, profile);
     if (factors.size() == factor_count) *context.mutable_factors() = factors;
-    if (profile.has_shift() && !overrides) *context.mutable_shift() = profile.shift();
+    if (profile.has_shift() && &factors == &profile.factors())
+      *context.mutable_shift() = profile.shift();
   }
-  AddSegments(segments, facts.attributes, profile.attributes(), context);
+  AddSegments(segments, attributes, profile.attributes(), context);
   if (!module.uses_named_features) return;
-  VisitByName(facts.attributes, &profile.attributes(),
+  VisitByName(attributes, &profile.attributes(),
               [&](const std::string& name, const std::string& value) {
                 if (std::find(segments.begin(), segments.end(), name) != segments.end()) return;
                 context.add_attribute_names(name);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/checks.h"
+#include "learn/model_shelf.h"
 #include "learn/settings.h"
 
 namespace lede {
@@ -10,11 +11,16 @@ struct VisitFacts {
   const google::protobuf::RepeatedField<float>* factors = nullptr;
   const Attributes* attributes = nullptr;
   const google::protobuf::Map<std::string, double>* features = nullptr;
+  // Only a trained model uses these. The history is newest first.
+  absl::string_view user_id;
+  std::span<const ItemKey> history;
 };
 
 // Fills `context` with those facts, laid over the user's profile, that the module's model uses.
-// Stored factors of another width than `factor_count` are passed over. Thread-safe.
+// Stored factors of another width than `factor_count` are passed over. A trained model's
+// vector, if it has them, takes the place of all others. Thread-safe.
 void BuildContext(const VisitFacts& facts, const stored::Reader& profile,
-                  const ModuleSettings& module, int factor_count, stored::Context& context);
+                  const ModuleSettings& module, const LoadedModel* trained, int factor_count,
+                  stored::Context& context);
 
 }  // namespace lede

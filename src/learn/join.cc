@@ -31,6 +31,8 @@ absl::Status CheckEvent(const v1::Event& event, const v1::Config& config) {
   LEDE_RETURN_IF_ERROR(CheckOptionalId("session_id", event.session_id()));
   LEDE_RETURN_IF_ERROR(CheckOptionalId("event_id", event.event_id()));
   LEDE_RETURN_IF_ERROR(CheckAttributes("attributes", event.attributes()));
+  LEDE_RETURN_IF_ERROR(CheckFeatures(event.features()));
+  LEDE_RETURN_IF_ERROR(CheckVector("user_factors", event.user_factors(), config.factor_count()));
   LEDE_RETURN_IF_ERROR(CheckNumber("value", event.value()));
   LEDE_RETURN_IF_ERROR(CheckTime("time", event.time()));
   if (event.slot() < 0 || event.slot() > kMaxSlots) {
@@ -61,6 +63,15 @@ std::string IdentityOf(const v1::Event& event) {
   }
   const std::string bytes = CanonicalBytes(content);
   return ToBigEndian(StableHash(bytes, 1)) + ToBigEndian(StableHash(bytes, 2));
+}
+
+// The learner for an event with no decision: its reader's. With no reader, an item's impressions
+// and clicks must still meet.
+const Module* ArmFor(const Lineup::Served& served, const v1::Event& event) {
+  if (!served.split) return served.main();
+  const std::optional<uint64_t> unit = served.split->UnitOf({event.user_id(), event.session_id()});
+  if (!unit && event.page_view_id().empty()) return served.main();
+  return served.arms[served.split->ArmOf(unit.value_or(StableHash(event.page_view_id())))];
 }
 
 // Returns whether the event adds anything to what was counted, and if so trims it to that.
@@ -164,7 +175,8 @@ Join::Result Join::AdmitOnDecision(const v1::Event& event, stored::Event accepte
     return Outcome(EventResult::DUPLICATE, "this module counts impressions as it serves them");
   }
   if (!IsNews(*marks, accepted)) return Outcome(EventResult::DUPLICATE, "already counted");
-  const ModuleSettings& module = state_.FindModule(decision.module())->settings();
+  const ModuleSettings& module =
+      state_.lineup().At(decision.module(), decision.branch()).settings();
   const Micros window = module.click_window;
   const bool is_target = event.type() == module.config.target_event();
   // What a reader says of an item holds whenever they say it.
@@ -221,9 +233,9 @@ void Join::NoteShowing(MarkBook::Entry& marks, stored::Event& event) {
 Join::Result Join::AdmitOnItsOwn(const v1::Event& event, stored::Event accepted) {
   const Module* module = nullptr;
   if (!event.module().empty()) {
-    const auto served = state_.ServedModule(event.module());
+    const auto served = state_.Served(event.module());
     if (!served.ok()) return Outcome(EventResult::INVALID, served.status().message());
-    module = *served;
+    module = ArmFor(**served, event);
     if (!state_.items().Find(accepted.item())) {
       return Outcome(EventResult::INVALID, absl::StrCat("item_id ", Quote(event.item_id()),
                                                         " is unknown: upsert the item first"));
@@ -247,14 +259,23 @@ Join::Result Join::AdmitOnItsOwn(const v1::Event& event, stored::Event accepted)
     if (module) {
       accepted.set_is_target(event.type() == module->settings().config.target_event() &&
                              !accepted.raises_earlier());
-      state_.readers().GetProfile({event.user_id(), event.session_id()}, profile_);
-      BuildContext({.attributes = &event.attributes()}, profile_, module->settings(),
-                   state_.config().factor_count(), *events.mutable_context());
+      events.set_branch(module->branch());
+      DescribeVisit(event, *module, *events.mutable_context());
     }
     trails_.Lay(accepted, group_->number());
   }
   *events.add_events() = std::move(accepted);
   return Outcome(EventResult::ACCEPTED);
+}
+
+void Join::DescribeVisit(const v1::Event& event, const Module& module, stored::Context& context) {
+  const ReaderId reader{event.user_id(), event.session_id()};
+  state_.readers().GetProfile(reader, profile_);
+  VisitFacts facts{&event.user_factors(), &event.attributes(), &event.features(), event.user_id()};
+  if (module.trained() && state_.readers().GetActivity(reader, activity_))
+    facts.history = activity_.read();
+  BuildContext(facts, profile_, module.settings(), module.trained(), state_.config().factor_count(),
+               context);
 }
 
 absl::StatusOr<bool> Join::ReadDecision(DecisionRef reference) {
@@ -287,6 +308,9 @@ stored::Events& Join::EventsOfDecision() {
     FinishRecord();
     stored::Events& events = *record_.mutable_events();
     events.set_module(decision_.decision().module());
+    events.set_branch(decision_.decision().branch());
+    if (decision_.decision().has_assignment())
+      *events.mutable_assignment() = decision_.decision().assignment();
     events.set_decision(decision_position_);
     *events.mutable_context() = decision_.decision().context();
   }

@@ -45,6 +45,7 @@ class Join {
 
   Result AdmitOnDecision(const v1::Event& event, stored::Event accepted);
   Result AdmitOnItsOwn(const v1::Event& event, stored::Event accepted);
+  void DescribeVisit(const v1::Event& event, const Module& module, stored::Context& context);
   absl::StatusOr<bool> ReadDecision(DecisionRef reference);
   void NoteShowing(MarkBook::Entry& marks, stored::Event& event);
   void NoteReuse(const stored::Decision& decision);
@@ -66,6 +67,7 @@ class Join {
   stored::Record decision_;
   stored::Record record_;
   stored::Reader profile_;
+  Activity activity_;
 };
 
 }  // namespace lede

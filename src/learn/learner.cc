@@ -121,6 +121,11 @@ absl::Status Learner::Admit(const v1::FeedbackRequest& request, v1::FeedbackResp
   return absl::OkStatus();
 }
 
+void Learner::Keep(std::shared_ptr<LoadedModel> model, absl::string_view file) {
+  PutModelFile(model->version(), file, batch_);
+  state_.Stage(std::move(model));
+}
+
 absl::Status Learner::WriteAndApply() {
   // Callers are not kept waiting for a second try, so their listeners go now.
   auto listeners = std::exchange(listeners_, {});

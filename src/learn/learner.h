@@ -26,6 +26,8 @@ class Turn {
   virtual void Append(stored::Record& record, OnApplied on_applied) = 0;
   virtual absl::Status Admit(const v1::FeedbackRequest& request,
                              v1::FeedbackResponse& response) = 0;
+  // Stores a model's file along with the group, for a ModelSwap of that group to name.
+  virtual void Keep(std::shared_ptr<LoadedModel> model, absl::string_view file) = 0;
 
  protected:
   ~Turn() = default;
@@ -74,6 +76,8 @@ class Learner final : private Turn {
   // Commits what is queued and completes a checkpoint.
   void Finish();
   const State& state() const { return state_; }
+  // For a command's steps to read.
+  Journal& journal() { return *journal_; }
 
   // These are thread-safe.
   std::shared_ptr<const Snapshot> snapshot() const;
@@ -87,6 +91,7 @@ class Learner final : private Turn {
  private:
   void Append(stored::Record& record, OnApplied on_applied) override;
   absl::Status Admit(const v1::FeedbackRequest& request, v1::FeedbackResponse& response) override;
+  void Keep(std::shared_ptr<LoadedModel> model, absl::string_view file) override;
 
   Micros WallTime() const { return absl::ToUnixMicros(options_.wall_clock()); }
   absl::Status Recover();

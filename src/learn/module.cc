@@ -8,35 +8,78 @@
 
 namespace lede {
 
+namespace {
+
+Placement PlacementOf(const stored::Event& event, bool is_chosen) {
+  return {event.item(),
+          event.slot(),
+          Standing::FromByte(event.standing()),
+          is_chosen ? event.shown_time() : event.time(),
+          is_chosen,
+          {event.signal_mask(), event.signals()}};
+}
+
+}  // namespace
+
 Module::Module(const stored::Module& saved)
     : settings_(std::make_shared<ModuleSettings>(saved.config())),
+      branch_(saved.branch()),
+      parent_(saved.parent()),
+      fork_time_(saved.fork_time()),
       model_(ClickModel::Create(saved)) {
   model_->Configure(settings_->model);
 }
 
+Module::Module(const Module& parent, uint32_t branch, bool is_cold, Micros now)
+    : settings_(parent.settings_),
+      branch_(branch),
+      parent_(parent.branch_),
+      fork_time_(is_cold ? 0 : now),
+      model_(is_cold ? ClickModel::Create({}) : parent.model_->Fork()) {}
+
+void Module::Save(stored::Module& saved, const ClickModel::LedgerVisitor& visit) {
+  *saved.mutable_config() = settings_->config;
+  saved.set_branch(branch_);
+  saved.set_parent(parent_);
+  saved.set_fork_time(fork_time_);
+  model_->Save(saved, visit);
+}
+
 void Module::Serve(const v1::ModuleConfig& config, std::shared_ptr<const Policy> policy,
-                   const ItemTable& items, const Library& library, bool is_reshelved, Micros now) {
+                   const Surroundings& around) {
   const Needs old_needs = settings_->needs;
   settings_ = std::make_shared<ModuleSettings>(config);
   policy_ = std::move(policy);
   model_->Configure(settings_->model);
   if (is_served_ && roster_.rules() == settings_->roster) {
-    if (is_reshelved || settings_->needs != old_needs) Reindex(library);
+    UseTrained(around);
+    if (around.is_reshelved || settings_->needs != old_needs) Reindex(around.library);
     return;
   }
   StopServing();
+  UseTrained(around);
   is_served_ = true;
   roster_ = RosterEditor(settings_->roster);
-  Reindex(library);
-  items.VisitAfter("", [&](const ItemPtr& item) {
-    UpdateItem(item, library, now);
+  Reindex(around.library);
+  around.items.VisitAfter("", [&](const ItemPtr& item) {
+    UpdateItem(item, around.library, around.now);
     return true;
   });
+}
+
+void Module::UseTrained(const Surroundings& around) {
+  trained_ = around.models.Serving(settings_->trained_name);
+  const bool has_factors = trained_ && settings_->uses_factors && trained_->model().width() > 0;
+  const LoadedModel* before = around.models.Find(model_->trained_version());
+  model_->UseTrained({has_factors ? &trained_->model() : nullptr,
+                      has_factors ? trained_->version() : 0, before ? &before->model() : nullptr},
+                     around.items, around.now);
 }
 
 void Module::StopServing() {
   roster_.rows().Visit([&](ItemKey item, uint32_t /*row*/) { model_->Retire(item); });
   is_served_ = false;
+  trained_ = nullptr;
   roster_ = RosterEditor();
   indexer_.Reset(0, 0);
   beliefs_.Clear();
@@ -104,12 +147,7 @@ void Module::Learn(const stored::Events& events, Micros now, ReaderTable& reader
   const bool is_chosen = events.decision() != 0;
   for (const stored::Event& event : events.events()) {
     if (event.no_learning()) continue;
-    const Placement placement{event.item(),
-                              event.slot(),
-                              Standing::FromByte(event.standing()),
-                              is_chosen ? event.shown_time() : event.time(),
-                              is_chosen,
-                              {event.signal_mask(), event.signals()}};
+    const Placement placement = PlacementOf(event, is_chosen);
     if (is_impression(event)) {
       const ClickModel::Expectation expected = model_->AddImpression(placement);
       ++impressions_;
@@ -126,6 +164,16 @@ void Module::Learn(const stored::Events& events, Micros now, ReaderTable& reader
     } else {
       model_->AddToTotal(event.item(), event.type(), event.raises_earlier() ? 0 : 1, event.value());
     }
+  }
+}
+
+void Module::Inherit(const stored::Events& events, Micros now) {
+  if (events.branch() != parent_ || events.decision() == 0) return;
+  for (const stored::Event& event : events.events()) {
+    if (!event.is_target() || event.no_learning() || event.shown_time() > fork_time_) continue;
+    model_->BeginVisit(events.context(), now, /*is_new=*/false);
+    model_->AddClick(PlacementOf(event, /*is_chosen=*/true), event.time(),
+                     !event.timed_on_arrival());
   }
 }
 
@@ -146,8 +194,8 @@ std::shared_ptr<const ModuleSnapshot> Module::Share(Micros now) {
                                                                   .policy = policy_,
                                                                   .roster = roster_.Share(now),
                                                                   .model = model_->Summarise(),
-                                                                  .impressions = impressions_,
-                                                                  .clicks = clicks_,
+                                                                  .trained = trained_,
+                                                                  .branch = branch_,
                                                                   .serial = ++last_serial});
   beliefs_.Share(*model_, now, is_thorough_, *snapshot);
   snapshot->index = indexer_.Share(snapshot->roster, is_thorough_);

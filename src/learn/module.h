@@ -10,15 +10,27 @@
 
 namespace lede {
 
+// What a module is served from.
+struct Surroundings {
+  const ItemTable& items;
+  const Library& library;
+  const ModelShelf& models;
+  // The library has new profiles for all items.
+  bool is_reshelved;
+  Micros now;
+};
+
 // The learner's side of one module: its roster, its model, and the snapshot made of the two.
 // A module that leaves the config keeps its model, and goes on counting events on its decisions.
 class Module {
  public:
   explicit Module(const stored::Module& saved);
+  // A new branch, with no totals. Unless it is cold, it knows all that the parent does.
+  Module(const Module& parent, uint32_t branch, bool is_cold, Micros now);
+  void Save(stored::Module& saved, const ClickModel::LedgerVisitor& visit);
 
-  // `is_reshelved` if the library has new profiles for all items.
   void Serve(const v1::ModuleConfig& config, std::shared_ptr<const Policy> policy,
-             const ItemTable& items, const Library& library, bool is_reshelved, Micros now);
+             const Surroundings& around);
   void StopServing();
   bool is_served() const { return is_served_; }
 
@@ -28,6 +40,8 @@ class Module {
   // These teach the readers too, as far as showings go.
   void Learn(const stored::Decision& decision, Micros time, Micros now, ReaderTable& readers);
   void Learn(const stored::Events& events, Micros now, ReaderTable& readers);
+  // Takes in the late clicks on those of its parent's showings that it was born knowing of.
+  void Inherit(const stored::Events& events, Micros now);
   void Tick(Micros now, bool thorough);
   // Whether a tick has nothing to do but follow the clock.
   bool IsUpToDate() const;
@@ -36,16 +50,28 @@ class Module {
   std::shared_ptr<const ModuleSnapshot> Share(Micros now);
   void ResetCounters() { impressions_ = clicks_ = 0; }
 
+  int64_t impressions() const { return impressions_; }
+  int64_t clicks() const { return clicks_; }
+
+  const std::string& name() const { return settings_->config.name(); }
+  uint32_t branch() const { return branch_; }
+  const LoadedModel* trained() const { return trained_.get(); }
   const ModuleSettings& settings() const { return *settings_; }
   const RosterEditor& roster() const { return roster_; }
   ClickModel& model() { return *model_; }
   const ClickModel& model() const { return *model_; }
 
  private:
+  void UseTrained(const Surroundings& around);
   void Retire(ItemKey item);
 
   std::shared_ptr<const ModuleSettings> settings_;
   std::shared_ptr<const Policy> policy_;
+  std::shared_ptr<const LoadedModel> trained_;
+  uint32_t branch_;
+  uint32_t parent_;
+  // 0 if it began from nothing.
+  Micros fork_time_;
   bool is_served_ = false;
   std::unique_ptr<ClickModel> model_;
   RosterEditor roster_;

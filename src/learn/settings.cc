@@ -6,6 +6,8 @@
 #include "base/checks.h"
 #include "base/status.h"
 #include "learn/module_kinds.h"
+#include "learn/split.h"
+#include "learn/verdicts.h"
 #include "policy/create.h"
 #include "retrieve/source.h"
 
@@ -14,10 +16,11 @@ namespace {
 
 using google::protobuf::Duration;
 
-constexpr absl::string_view kBuiltInEventTypes[] = {kImpression, kClick, kRead,    kDwell,   kShare,
-                                                    kComment,    kLike,  kDislike, "revenue"};
+constexpr absl::string_view kBuiltInEventTypes[] = {kImpression, kClick, kRead,    kDwell,  kShare,
+                                                    kComment,    kLike,  kDislike, kRevenue};
 
 constexpr size_t kMaxSegmentLevels = 8;
+constexpr int kMaxArms = 16;
 constexpr int kMaxEmbeddingWidth = 4096;
 constexpr int64_t kMinJournalBytes = int64_t{1} << 20;
 constexpr int64_t kDefaultJournalBytes = int64_t{16} << 30;
@@ -40,8 +43,8 @@ absl::Status CheckWidth(absl::string_view field, int width, int most = kMaxNames
   return Invalid(field, " is ", width, ": give a number from 0 to ", most);
 }
 
-absl::Status CheckModule(const v1::ModuleConfig& module, const v1::Config& config,
-                         const PolicyFactories& policies) {
+absl::Status CheckPlainModule(const v1::ModuleConfig& module, const v1::Config& config,
+                              const PolicyFactories& policies) {
   const v1::ModelConfig& model = module.model();
   LEDE_RETURN_IF_ERROR(CheckId("name", module.name()));
   LEDE_RETURN_IF_ERROR(CheckIds("pools", module.pools(), kMaxNames));
@@ -64,8 +67,61 @@ absl::Status CheckModule(const v1::ModuleConfig& module, const v1::Config& confi
     return Invalid("target_event is ", Quote(target),
                    ": use a built-in type other than impression, or a name in event_types");
   }
+  LEDE_RETURN_IF_ERROR(CheckOptionalId("model.trained", model.trained()));
+  if (model.kind() == v1::ModelConfig::FACTOR && config.factor_count() == 0 &&
+      model.trained().empty()) {
+    return Invalid("model.kind is FACTOR: set factor_count at the top level, or model.trained");
+  }
   LEDE_RETURN_IF_ERROR(CheckSignals(module, config));
   return CreatePolicy(module.policy(), policies).status();
+}
+
+v1::ModuleConfig WithArm(v1::ModuleConfig module, const v1::ArmConfig& arm) {
+  std::vector<const google::protobuf::FieldDescriptor*> fields;
+  module.GetReflection()->ListFields(arm.config(), &fields);
+  for (const auto* field : fields) module.GetReflection()->ClearField(&module, field);
+  module.MergeFrom(arm.config());
+  module.clear_experiment();
+  return module;
+}
+
+absl::Status CheckExperiment(const v1::ExperimentConfig& experiment, const v1::Config& config) {
+  LEDE_RETURN_IF_ERROR(CheckId("name", experiment.name()));
+  LEDE_RETURN_IF_ERROR(CheckOptionalId("salt", experiment.salt()));
+  if (experiment.arms_size() < 2 || experiment.arms_size() > kMaxArms)
+    return Invalid("it has ", experiment.arms_size(), " arms: give 2 to ", kMaxArms);
+  std::set<std::string> names;
+  for (const v1::ArmConfig& arm : experiment.arms()) {
+    LEDE_RETURN_IF_ERROR(CheckId("an arm's name", arm.name()));
+    if (!names.insert(arm.name()).second)
+      return Invalid("two arms are named ", Quote(arm.name()), ": give each its own name");
+    if (arm.has_weight() && !(arm.weight() >= 1e-6 && arm.weight() <= 1e6))
+      return Invalid("arm ", Quote(arm.name()), ": give a weight from 0.000001 to 1000000");
+    if (!arm.config().name().empty() || arm.config().has_experiment())
+      return Invalid("arm ", Quote(arm.name()), ": take name and experiment out of its config");
+  }
+  if (experiment.planned_visits() < 0) return Invalid("planned_visits is below 0");
+  const std::string& goal = experiment.goal();
+  if (!goal.empty() && goal != kCtrMetric && goal != kClicksMetric && goal != kReturnsMetric &&
+      (goal == kImpression || goal == kClick || !CheckEventType(config, goal).ok())) {
+    return Invalid("goal is ", Quote(goal), ": use ", kCtrMetric, ", ", kClicksMetric, ", ",
+                   kReturnsMetric, " or a type of event that follows a click, such as dwell");
+  }
+  if (experiment.promote().empty()) return absl::OkStatus();
+  return FindArm(experiment, experiment.promote()).status();
+}
+
+absl::Status CheckModule(const v1::ModuleConfig& module, const v1::Config& config,
+                         const PolicyFactories& policies) {
+  LEDE_RETURN_IF_ERROR(CheckPlainModule(module, config, policies));
+  if (!module.has_experiment()) return absl::OkStatus();
+  if (const absl::Status status = CheckExperiment(module.experiment(), config); !status.ok())
+    return Invalid("experiment: ", status.message());
+  for (const v1::ArmConfig& arm : module.experiment().arms()) {
+    const absl::Status status = CheckPlainModule(WithArm(module, arm), config, policies);
+    if (!status.ok()) return Invalid("arm ", Quote(arm.name()), ": ", status.message());
+  }
+  return absl::OkStatus();
 }
 
 Needs NeedsOf(const v1::ModuleConfig& module) {
@@ -83,9 +139,8 @@ Needs NeedsOf(const v1::ModuleConfig& module) {
 
 Micros LongestClickWindow(const v1::Config& config) {
   Micros longest = 0;
-  for (const auto& module : config.modules()) {
-    longest = std::max(longest, ModuleSettings(module).click_window);
-  }
+  for (const auto& module : config.modules())
+    longest = std::max(longest, lede::LongestClickWindow(module));
   return longest;
 }
 
@@ -106,6 +161,29 @@ ModuleSettings::ModuleSettings(const v1::ModuleConfig& module) : config(WithDefa
   needs_context = std::ranges::count(config.limit_to(), v1::ModuleConfig::CONTEXT) > 0;
   needs = NeedsOf(config);
   model.shares_weights = !given.disjoint();
+  trained_name = given.has_trained() ? given.trained() : std::string(kDefaultModelName);
+}
+
+std::vector<v1::ModuleConfig> ServedConfigs(const v1::ModuleConfig& module) {
+  if (!module.has_experiment()) return {module};
+  std::vector<v1::ModuleConfig> configs;
+  const std::string& promoted = module.experiment().promote();
+  for (const v1::ArmConfig& arm : module.experiment().arms()) {
+    if (promoted.empty() || arm.name() == promoted) configs.push_back(WithArm(module, arm));
+  }
+  return configs;
+}
+
+Micros LongestClickWindow(const v1::ModuleConfig& module) {
+  Micros longest = 0;
+  for (const v1::ModuleConfig& served : ServedConfigs(module))
+    longest = std::max(longest, ModuleSettings(served).click_window);
+  return longest;
+}
+
+double AmountOf(const stored::Event& event) {
+  return event.type() == kDwell || event.type() == kRevenue || event.value() != 0 ? event.value()
+                                                                                  : 1;
 }
 
 absl::StatusOr<v1::Config> CompleteConfig(v1::Config config, const PolicyFactories& policies) {
@@ -118,9 +196,6 @@ absl::StatusOr<v1::Config> CompleteConfig(v1::Config config, const PolicyFactori
   for (const v1::ModuleConfig& module : config.modules()) {
     absl::Status status = CheckModule(module, config, policies);
     if (!names.insert(module.name()).second) status.Update(Invalid("name is taken: pick another"));
-    if (module.model().kind() == v1::ModelConfig::FACTOR && config.factor_count() == 0) {
-      status.Update(Invalid("model.kind is FACTOR: set factor_count at the top level"));
-    }
     if (!status.ok()) return Invalid("module ", Quote(module.name()), ": ", status.message());
   }
   const v1::JournalConfig& journal = config.journal();

@@ -21,6 +21,7 @@ inline constexpr absl::string_view kShare = "share";
 inline constexpr absl::string_view kComment = "comment";
 inline constexpr absl::string_view kLike = "like";
 inline constexpr absl::string_view kDislike = "dislike";
+inline constexpr absl::string_view kRevenue = "revenue";
 
 struct ModuleSettings {
   explicit ModuleSettings(const v1::ModuleConfig& module);
@@ -38,7 +39,20 @@ struct ModuleSettings {
   bool needs_context;
   // Of its signals and limits; 0 if it has none.
   Needs needs;
+  // Empty if it uses no trained model.
+  std::string trained_name;
 };
+
+inline constexpr absl::string_view kDefaultModelName = "default";
+
+// What serves a module: the config of each arm while it runs an experiment, or else one. None has
+// an experiment.
+std::vector<v1::ModuleConfig> ServedConfigs(const v1::ModuleConfig& module);
+Micros LongestClickWindow(const v1::ModuleConfig& module);
+
+// What an event other than an impression or a click adds to a total: its value, or 1 if it has none
+// and is not a dwell or revenue.
+double AmountOf(const stored::Event& event);
 
 // Returns the config with the default module if it has none, or an error that names the field.
 absl::StatusOr<v1::Config> CompleteConfig(v1::Config config, const PolicyFactories& policies);

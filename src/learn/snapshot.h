@@ -4,7 +4,9 @@
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
+#include "learn/model_shelf.h"
 #include "learn/settings.h"
+#include "learn/split.h"
 #include "model/click_model.h"
 #include "retrieve/module_index.h"
 
@@ -20,18 +22,24 @@ struct ModuleSnapshot {
   // Of the weights' means. It has clusters in a large pool, and is otherwise empty.
   VectorIndex best_rows;
   ModuleIndex index;
+  // Null if it uses none.
+  std::shared_ptr<const LoadedModel> trained;
+  uint32_t branch = 0;
+  // Above 0, and unique in the process.
+  uint64_t serial = 0;
+};
+
+struct ServedModule : Arms<std::shared_ptr<const ModuleSnapshot>> {
   // Counted since this process began.
   int64_t impressions = 0;
   int64_t clicks = 0;
-  // Above 0, and unique in the process.
-  uint64_t serial = 0;
 };
 
 // What the learner publishes to request threads. Immutable.
 struct Snapshot {
   std::shared_ptr<const v1::Config> config;
   Library library;
-  absl::flat_hash_map<std::string, std::shared_ptr<const ModuleSnapshot>> modules;
+  absl::flat_hash_map<std::string, ServedModule> modules;
 };
 
 }  // namespace lede

@@ -2,7 +2,6 @@
 
 #include "base/pace.h"
 #include "learn/reader_events.h"
-#include "policy/create.h"
 
 namespace lede {
 
@@ -12,8 +11,7 @@ std::vector<absl::Status> State::Apply(const stored::Record& record) {
   std::vector<absl::Status> results;
   switch (record.kind_case()) {
     case stored::Record::kDecision:
-      modules_.at(record.decision().module())
-          .Learn(record.decision(), record.time(), clock_, readers_);
+      lineup_.Learn(record.decision(), record.time(), clock_, readers_);
       break;
     case stored::Record::kEvents:
       ApplyEvents(record.events());
@@ -29,7 +27,7 @@ std::vector<absl::Status> State::Apply(const stored::Record& record) {
         results.push_back(ListItem(items_.Upsert(item, clock_)));
       }
       if (librarian_.ReweighIfDue(items_)) {
-        for (auto& [name, module] : modules_) module.Reindex(librarian_.library());
+        lineup_.Visit([&](Module& module) { module.Reindex(librarian_.library()); });
       }
       break;
     case stored::Record::kDeleteItems: {
@@ -48,11 +46,16 @@ std::vector<absl::Status> State::Apply(const stored::Record& record) {
       }
       break;
     case stored::Record::kDeleteUsers:
-      for (const std::string& id : record.delete_users().ids()) readers_.Delete({.user_id = id});
+      for (const std::string& id : record.delete_users().ids()) DeleteReader({.user_id = id});
       results.resize(record.delete_users().ids_size());
       break;
     case stored::Record::kMerges:
       for (const stored::Merges::Merge& merge : record.merges().merges()) Merge(merge);
+      break;
+    case stored::Record::kModelSwap:
+      models_.Swap(record.model_swap(), clock_);
+      Configure(*config_);
+      models_.DropUnused();
       break;
     case stored::Record::kProbabilities:
     case stored::Record::KIND_NOT_SET:
@@ -81,6 +84,7 @@ void State::SetClock(const stored::Record& record) {
     clock_ = record.time();
   if (before == 0 && clock_ != 0) {
     items_.StartClock(clock_);
+    for (Trial& trial : lineup_.trials()) trial.Tick(clock_);
     Relist();
   } else if (clock_ < before - kMinute) {
     Relist();
@@ -88,45 +92,43 @@ void State::SetClock(const stored::Record& record) {
 }
 
 void State::Relist() {
-  for (auto& [name, module] : modules_) module.StopServing();
+  lineup_.Visit([](Module& module) { module.StopServing(); });
   Configure(*config_);
 }
 
 void State::Configure(const v1::Config& config) {
   config_ = std::make_shared<v1::Config>(config);
   retention_ = RetentionOf(*config_);
-  for (auto& [name, module] : modules_) {
-    const auto is_it = [&name = name](const auto& entry) { return entry.name() == name; };
-    if (std::none_of(config_->modules().begin(), config_->modules().end(), is_it)) {
-      module.StopServing();
-    }
-  }
   Needs needs = 0;
-  for (const v1::ModuleConfig& module : config_->modules()) needs |= ModuleSettings(module).needs;
-  const bool is_reshelved = librarian_.Configure(needs, config_->embedding_width(), items_);
   for (const v1::ModuleConfig& module : config_->modules()) {
-    // A config that is only being replayed may name a plug-in that is gone. It serves nothing.
-    auto policy = CreatePolicy(module.policy(), policies_).value_or(nullptr);
-    modules_.try_emplace(module.name(), stored::Module())
-        .first->second.Serve(module, std::move(policy), items_, librarian_.library(), is_reshelved,
-                             clock_);
+    for (const v1::ModuleConfig& served : ServedConfigs(module))
+      needs |= ModuleSettings(served).needs;
   }
+  const bool is_reshelved = librarian_.Configure(needs, config_->embedding_width(), items_);
+  lineup_.Configure(*config_, policies_,
+                    {items_, librarian_.library(), models_, is_reshelved, clock_});
   wants_publish_ = true;
 }
 
 void State::ApplyEvents(const stored::Events& events) {
-  Module* module = events.module().empty() ? nullptr : &modules_.at(events.module());
-  if (module) module->Learn(events, clock_, readers_);
+  const Module* module =
+      events.module().empty() ? nullptr : &lineup_.At(events.module(), events.branch());
+  if (module) lineup_.Learn(events, clock_, readers_);
   for (const stored::Event& event : events.events()) {
     LearnOfReader(event, events.decision() != 0, module, items_, clock_, readers_, librarian_);
   }
+}
+
+void State::DeleteReader(ReaderId reader) {
+  readers_.Delete(reader);
+  if (!reader.user_id.empty()) models_.Forget(reader.user_id);
 }
 
 void State::Merge(const stored::Merges::Merge& merge) {
   stored::Reader from;
   from.ParseFromString(merge.from());
   readers_.Absorb(merge.ids().user_id(), from, clock_);
-  readers_.Delete({merge.ids().from_user_id(), merge.ids().from_session_id()});
+  DeleteReader({merge.ids().from_user_id(), merge.ids().from_session_id()});
   Pace();
 }
 
@@ -134,17 +136,18 @@ void State::Tick(bool thorough) {
   readers_.Sweep(clock_);
   librarian_.Tick(clock_);
   wants_tick_ = false;
-  for (auto& [name, module] : modules_) {
+  lineup_.Visit([&](Module& module) {
     module.Tick(clock_, thorough);
     wants_tick_ |= !module.IsUpToDate();
-  }
+  });
+  for (Trial& trial : lineup_.trials()) trial.Tick(clock_);
   wants_publish_ = true;
 }
 
 absl::Status State::ListItem(const absl::StatusOr<ItemPtr>& item) {
   if (!item.ok()) return item.status();
   librarian_.UpdateItem(*item);
-  for (auto& [name, module] : modules_) module.UpdateItem(*item, librarian_.library(), clock_);
+  lineup_.Visit([&](Module& module) { module.UpdateItem(*item, librarian_.library(), clock_); });
   wants_publish_ = true;
   return absl::OkStatus();
 }
@@ -154,27 +157,18 @@ std::shared_ptr<const Snapshot> State::Publish() {
   auto snapshot = std::make_shared<Snapshot>();
   snapshot->config = config_;
   snapshot->library = librarian_.library();
-  for (auto& [name, module] : modules_) {
-    if (!module.is_served()) continue;
-    snapshot->modules[name] = module.Share(clock_);
-    wants_tick_ |= !module.IsUpToDate();
-  }
+  lineup_.Share(clock_, *snapshot);
+  lineup_.Visit([&](const Module& module) { wants_tick_ |= !module.IsUpToDate(); });
   return snapshot;
 }
 
 void State::ResetCounters() {
-  for (auto& [name, module] : modules_) module.ResetCounters();
+  lineup_.Visit([](Module& module) { module.ResetCounters(); });
 }
 
-const Module* State::FindModule(const std::string& name) const {
-  const auto module = modules_.find(name);
-  return module == modules_.end() ? nullptr : &module->second;
-}
-
-absl::StatusOr<const Module*> State::ServedModule(const std::string& name) const {
-  const Module* module = FindModule(name);
-  if (!module || !module->is_served()) return NoSuchModule(*config_, name);
-  return module;
+absl::StatusOr<const Lineup::Served*> State::Served(const std::string& name) const {
+  if (const Lineup::Served* served = lineup_.Find(name)) return served;
+  return NoSuchModule(*config_, name);
 }
 
 }  // namespace lede

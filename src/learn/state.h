@@ -1,13 +1,12 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "catalog/item_table.h"
 #include "catalog/reader_table.h"
-#include "learn/module.h"
+#include "learn/lineup.h"
 #include "retrieve/librarian.h"
 
 namespace lede {
@@ -30,16 +29,18 @@ class State {
   std::shared_ptr<const Snapshot> Publish();
 
   void ResetCounters();
+  // Holds a model until the record that swaps it in is applied.
+  void Stage(std::shared_ptr<LoadedModel> model) { models_.Stage(std::move(model)); }
 
   // The latest time in the journal.
   Micros clock() const { return clock_; }
   const v1::Config& config() const { return *config_; }
   Retention retention() const { return retention_; }
-  // A module that has ever been in the config, or null.
-  const Module* FindModule(const std::string& name) const;
+  const Lineup& lineup() const { return lineup_; }
   // A module that is in the config now.
-  absl::StatusOr<const Module*> ServedModule(const std::string& name) const;
+  absl::StatusOr<const Lineup::Served*> Served(const std::string& name) const;
 
+  const ModelShelf& models() const { return models_; }
   const ItemTable& items() const { return items_; }
   const ReaderTable& readers() const { return readers_; }
   const Library& library() const { return librarian_.library(); }
@@ -52,6 +53,7 @@ class State {
   void Configure(const v1::Config& config);
   void Relist();
   void ApplyEvents(const stored::Events& events);
+  void DeleteReader(ReaderId reader);
   void Merge(const stored::Merges::Merge& merge);
   void Tick(bool thorough);
   absl::Status ListItem(const absl::StatusOr<ItemPtr>& item);
@@ -63,7 +65,8 @@ class State {
   ItemTable items_;
   ReaderTable readers_;
   Librarian librarian_;
-  std::map<std::string, Module> modules_;
+  ModelShelf models_;
+  Lineup lineup_;
   bool wants_tick_ = false;
   bool wants_publish_ = false;
 };

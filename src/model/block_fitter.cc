@@ -18,7 +18,6 @@ using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
 constexpr int kFirstFitSamples = 8;
-constexpr int kWindowSamples = 1024;
 constexpr int kMostFactorsToMultiply = 8;
 // The mean squared length of features, about 1 when fitted, at which a whitening no longer suits.
 constexpr double kTooLong = 9;
@@ -161,6 +160,22 @@ std::optional<BasisChange> BlockFitter::Follow(const BlockFitter& factors) {
   next.mutable_centre()->Resize(width, 0);
   state_.mutable_whitening()->set_basis(theirs.basis());
   return Adopt(std::move(next), /*is_reset=*/false);
+}
+
+BasisChange BlockFitter::Restart(stored::BlockFit samples) {
+  const int old_width = state_.whitening().centre_size();
+  samples.mutable_whitening()->set_basis(state_.whitening().basis());
+  state_ = std::move(samples);
+  if (state_.samples().empty()) {
+    Adopt({}, /*is_reset=*/true);
+  } else {
+    Refit(/*max_columns=*/0);
+    state_.set_settled(true);
+    state_.clear_samples();
+  }
+  const Eigen::MatrixXf nothing =
+      Eigen::MatrixXf::Zero(state_.whitening().centre_size(), old_width);
+  return {nothing, nothing};
 }
 
 bool BlockFitter::AddSample(const stored::Context& context, Micros now) {

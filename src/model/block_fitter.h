@@ -20,6 +20,8 @@ struct BasisChange {
 // After that it refits only for new columns, or for input that the whitening no longer suits.
 class BlockFitter {
  public:
+  static constexpr int kWindowSamples = 1024;
+
   BlockFitter(Block block, stored::BlockFit state);
 
   // Returns the change if this visit led to a new version.
@@ -28,6 +30,9 @@ class BlockFitter {
 
   // For the block of products, in place of Observe. It is empty until the factors have settled.
   std::optional<BasisChange> Follow(const BlockFitter& factors);
+
+  // Starts again from that window of samples, which may be empty. Nothing carries over.
+  BasisChange Restart(stored::BlockFit samples);
 
   const std::shared_ptr<const Whitening>& whitening() const { return whitening_; }
   const stored::BlockFit& state() const { return state_; }

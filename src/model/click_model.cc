@@ -18,16 +18,57 @@ constexpr size_t kMostSolves = 128;
 constexpr double kUrgentMovement = 0.1;
 constexpr float kDriftWorthResolving = 0.6F;
 
+void Increase(v1::EventTotal& total, int64_t count, double value) {
+  total.set_count(total.count() + count);
+  total.set_value(total.value() + value);
+}
+
 class BayesianClickModel final : public ClickModel {
  public:
   explicit BayesianClickModel(const stored::Module& saved) : shared_(saved) { NoteEffects(); }
 
+  std::unique_ptr<ClickModel> Fork() const override {
+    stored::Module saved;
+    shared_.Save(saved);
+    auto fork = std::make_unique<BayesianClickModel>(saved);
+    for (const Ledger& ledger : ledgers_) {
+      if (!ledger.model) continue;
+      stored::Ledger copy = SaveLedger(ledger);
+      copy.clear_impression_count();
+      copy.clear_click_count();
+      copy.clear_events();
+      fork->Restore(copy);
+      fork->ledgers_.Of(ledger.item).is_saved = false;
+      Pace();
+    }
+    return fork;
+  }
+
   void Configure(ModelSettings settings) override { shared_.settings = settings; }
+
+  void UseTrained(const TrainedChange& change, const ItemTable& items, Micros now) override {
+    const bool is_new = change.version != trained_version();
+    if (is_new) shared_.UseTrained(change, ledgers_);
+    trained_.reset();
+    if (change.model) trained_.emplace(*change.model, *shared_.space().blocks[kFactorBlock]);
+    if (!is_new) return;
+    now_ = now;
+    for (Ledger& ledger : ledgers_) {
+      ledger.is_saved &= ledger.trained.empty();
+      ledger.trained.clear();
+      if (ledger.is_live || ledger.model) NoteTrained(items.Find(ledger.item)->fields(), ledger);
+      Pace();
+    }
+    SolveAll();
+  }
+
+  uint32_t trained_version() const override { return shared_.trained_version(); }
 
   void SetLive(const Item& item, Micros now) override {
     Ledger& ledger = ledgers_.Of(item.key);
     ledger.is_live = true;
     NoteChange(item.key);
+    NoteTrained(item.fields(), ledger);
     const uint64_t content_hash = ContentHash(item.fields());
     if (ledger.dates.birth == item.birth_time() && ledger.content_hash == content_hash) return;
     const uint64_t title_hash = StableHash(item.fields().title());
@@ -45,9 +86,7 @@ class BayesianClickModel final : public ClickModel {
 
   void BeginVisit(const stored::Context& context, Micros now, bool is_new) override {
     now_ = now;
-    if (!shared_.Encode(context, now, is_new, ledgers_, visit_)) return;
-    changes_ = {.all = true};
-    ledgers_.VisitModelled([&](Ledger& ledger) { Solve(ledger); });
+    if (shared_.Encode(context, now, is_new, ledgers_, visit_)) SolveAll();
   }
 
   void Prefetch(std::span<const ItemKey> items) const override {
@@ -90,15 +129,15 @@ class BayesianClickModel final : public ClickModel {
 
   void AddToTotal(ItemKey item, const std::string& type, int count, double value) override {
     Ledger& ledger = ledgers_.Of(item);
-    v1::EventTotal& total = ledger.events[type];
-    total.set_count(total.count() + count);
-    total.set_value(total.value() + value);
+    Increase(ledger.events[type], count, value);
     ledger.is_saved = false;
   }
 
   bool ShiftFactors(ItemKey clicked, const Activity& activity,
                     stored::FactorShift& shift) const override {
-    return lede::ShiftFactors(ledgers_, shared_.space(), visit_, clicked, activity, shift);
+    // A trained model folds in what was read by itself.
+    return trained_version() == 0 &&
+           lede::ShiftFactors(ledgers_, shared_.space(), visit_, clicked, activity, shift);
   }
 
   void Tick(Micros now, bool thorough) override {
@@ -136,16 +175,20 @@ class BayesianClickModel final : public ClickModel {
     return BeliefFrom(ledger, ledger ? ledger->model.get() : nullptr, now, Doubt::kWorthResolving);
   }
 
+  void AddTotals(ItemKey item, v1::ItemStats& stats) const override {
+    const Ledger* ledger = ledgers_.Find(item);
+    if (!ledger) return;
+    stats.set_impression_count(stats.impression_count() + ledger->impression_count);
+    stats.set_click_count(stats.click_count() + ledger->click_count);
+    for (const auto& [type, total] : ledger->events)
+      Increase((*stats.mutable_events())[type], total.count(), total.value());
+  }
+
   void Describe(ItemKey item, Micros now, v1::ItemStats& stats) const override {
     const Ledger* ledger = ledgers_.Find(item);
     // A copy, since a query is not in the journal and so must change nothing.
     std::optional<ItemModel> model;
-    if (ledger) {
-      stats.set_impression_count(ledger->impression_count);
-      stats.set_click_count(ledger->click_count);
-      stats.mutable_events()->insert(ledger->events.begin(), ledger->events.end());
-      if (ledger->model) shared_.Solve(*ledger, model.emplace(*ledger->model), now);
-    }
+    if (ledger && ledger->model) shared_.Solve(*ledger, model.emplace(*ledger->model), now);
     const Belief belief = BeliefFrom(ledger, model ? &*model : nullptr, now, Doubt::kAll);
     const double margin = 1.96 * std::sqrt(belief.variance);
     stats.set_estimated_ctr(Sigmoid(belief.mean));
@@ -180,8 +223,7 @@ class BayesianClickModel final : public ClickModel {
   Belief BeliefFrom(const Ledger* ledger, const ItemModel* model, Micros now, Doubt kind) const {
     thread_local Weights prior;
     thread_local Eigen::VectorXf variances;
-    const float of_prior_mean =
-        shared_.prior().Fill(ledger ? ledger->tokens : std::span<const Token>(), prior);
+    const float of_prior_mean = shared_.prior().Fill(ledger ? ledger->content() : Content(), prior);
     const Weights& weights = model ? model->evidence().posterior() : prior;
     variances = weights.variance;
     if (model && kind == Doubt::kWorthResolving) model->evidence().ForeseeVariances(variances);
@@ -209,7 +251,7 @@ class BayesianClickModel final : public ClickModel {
     Ledger& ledger = ledgers_.Of(item);
     if (!ledger.model) {
       Weights prior;
-      shared_.prior().Fill(ledger.tokens, prior);
+      shared_.prior().Fill(ledger.content(), prior);
       ledgers_.SetModel(ledger, std::make_unique<ItemModel>(prior, now_));
     }
     ledger.model->Decay(now_, shared_.settings.half_life);
@@ -240,6 +282,21 @@ class BayesianClickModel final : public ClickModel {
     // Its click may arrive at any other age and hour.
     if (!placement.is_chosen) showing.levels[kAge] = showing.levels[kHourOfDay] = kNoLevel;
     return showing;
+  }
+
+  void NoteTrained(const v1::Item& item, Ledger& ledger) {
+    if (!trained_) return;
+    std::vector<float> vector = trained_->Of(item);
+    if (vector == ledger.trained) return;
+    changes_.shared |= shared_.trust().Observe(vector);
+    ledger.trained = std::move(vector);
+    ledger.is_saved = false;
+    if (ledger.model) MarkStale(ledger);
+  }
+
+  void SolveAll() {
+    changes_ = {.all = true};
+    ledgers_.VisitModelled([&](Ledger& ledger) { Solve(ledger); });
   }
 
   void NoteEffects() {
@@ -290,6 +347,7 @@ class BayesianClickModel final : public ClickModel {
   SharedModel shared_;
   Effects odds_ = {};  // e to the power of each effect.
   std::shared_ptr<const RoleEffects> role_effects_;
+  std::optional<TrainedItems> trained_;
   Ledgers ledgers_;
   std::vector<ItemKey> stale_;
   Changes changes_ = {.all = true};

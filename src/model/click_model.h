@@ -6,13 +6,14 @@
 #include <vector>
 
 #include "catalog/activity.h"
-#include "catalog/item.h"
+#include "catalog/item_table.h"
 #include "lede/policy.h"
 #include "model/effects.h"
 #include "model/features.h"
 #include "model/signals.h"
 #include "model/tokens.h"
 #include "model/weight_tile.h"
+#include "trained/trained_model.h"
 
 namespace lede {
 
@@ -31,6 +32,15 @@ struct Placement {
   // False for what is reported without a decision.
   bool is_chosen = true;
   PackedSignals signals;
+};
+
+// The trained model whose vectors are to be a module's factors: null and 0 for none. It must last
+// until the next change, or while no item is live.
+struct TrainedChange {
+  const TrainedModel* model = nullptr;
+  uint32_t version = 0;
+  // That of trained_version(), if it is still at hand.
+  const TrainedModel* last = nullptr;
 };
 
 // What requests and operators are told of a module as a whole.
@@ -57,7 +67,14 @@ class ClickModel {
   static std::unique_ptr<ClickModel> Create(const stored::Module& saved);
   virtual ~ClickModel() = default;
 
+  // One that knows as much, with no totals and no live items.
+  virtual std::unique_ptr<ClickModel> Fork() const = 0;
+
   virtual void Configure(ModelSettings settings) = 0;
+  // On a new version, evidence on the factors is carried over as far as the two models agree, and
+  // otherwise starts again. All other evidence is kept.
+  virtual void UseTrained(const TrainedChange& change, const ItemTable& items, Micros now) = 0;
+  virtual uint32_t trained_version() const = 0;
   // Live items' beliefs are kept up to date. A retired item's evidence is frozen, and goes on
   // informing what items share until it is dropped.
   virtual void SetLive(const Item& item, Micros now) = 0;
@@ -105,7 +122,8 @@ class ClickModel {
   virtual ModelSummary Summarise() const = 0;
   virtual Belief BeliefAbout(ItemKey item, Micros now) const = 0;
 
-  // Fills in totals and estimates, from all the evidence so far.
+  virtual void AddTotals(ItemKey item, v1::ItemStats& stats) const = 0;
+  // Fills in the estimates, from all the evidence so far.
   virtual void Describe(ItemKey item, Micros now, v1::ItemStats& stats) const = 0;
 
   // Visits the ledgers changed since the last call. Restore them in order of their serial.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/as_span.h"
 #include "base/logistic.h"
 #include "base/pace.h"
 #include "model/stored_arrays.h"
@@ -90,7 +91,7 @@ class ContentPrior::Regression {
     ListUses();
     Weights own;
     for (Index item = 0; item < precision_.cols(); ++item) {
-      prior_.Fill(items[item].tokens, own);
+      prior_.Fill(items[item].content, own);
       const Evidence& evidence = items[item].model->evidence();
       precision_.col(item) = evidence.precision();
       pull_.col(item) = evidence.pull().array() - precision_.col(item) * own.mean.array();
@@ -108,11 +109,13 @@ class ContentPrior::Regression {
 
   void Run(const FeatureSpace& space) {
     const std::vector<float> start = prior_.coefficients_;
+    const double trust_at_start = prior_.trust_.correction(Trust::kFactors);
     for (int sweep = 0; sweep < 3; ++sweep) {
       squares_.setZero(precision_.rows(), Token::kKindCount);
       resolved_ = squares_;
       doubt_.setZero();
       for (size_t term = 0; term < prior_.terms_.size(); ++term) Update(term);
+      for (const Trust::Part part : {Trust::kBias, Trust::kFactors}) Update(part);
     }
     const float safe = SafeShare();
     for (const Term& term : prior_.terms_) {
@@ -120,6 +123,8 @@ class ContentPrior::Regression {
         prior_.coefficients_[i] = std::lerp(start[i], prior_.coefficients_[i], safe);
       }
     }
+    double& trust = prior_.trust_.correction(Trust::kFactors);
+    trust = std::lerp(trust_at_start, trust, double{safe});
     prior_.SetLevel(
         std::clamp(prior_.level(), std::max(start[0] - 1, -14.0F), std::min(start[0] + 1, 6.0F)));
     FitVariances(space);
@@ -137,11 +142,12 @@ class ContentPrior::Regression {
     prior_ = ContentPrior({}, old.variances_.size());
     prior_.variances_ = old.variances_;
     prior_.token_variances_ = old.token_variances_;
+    prior_.trust_ = old.trust_;
     prior_.term_of_key_.reserve(old.terms_.size());
     std::vector<std::pair<uint32_t, Use>> all;
     for (uint32_t item = 0; item < items_.size(); ++item) {
       all.push_back({0, {item, 1}});
-      for (const Token& token : items_[item].tokens) {
+      for (const Token& token : items_[item].content.tokens) {
         all.push_back({prior_.AddTerm(token.key), {item, token.value}});
       }
       Pace();
@@ -186,6 +192,26 @@ class ContentPrior::Regression {
       if (uses.size() > 16) Pace();
     }
     Pace();
+  }
+
+  // The same for one part of what a trained model says.
+  void Update(Trust::Part part) {
+    double& correction = prior_.trust_.correction(part);
+    double slope = -correction / Trust::kVariance;
+    double precision = 1 / Trust::kVariance;
+    ArrayXf values(precision_.rows());
+    for (Index item = 0; item < precision_.cols(); ++item) {
+      if (items_[item].content.trained.empty()) continue;
+      prior_.trust_.AddPart(part, 1, items_[item].content.trained, values.setZero().data());
+      slope += (values * (pull_.col(item) - precision_.col(item) * change_.col(item))).sum();
+      precision += (values.square() * precision_.col(item)).sum();
+      Pace();
+    }
+    correction += slope / precision;
+    for (Index item = 0; item < precision_.cols(); ++item) {
+      prior_.trust_.AddPart(part, static_cast<float>(slope / precision),
+                            items_[item].content.trained, change_.col(item).data());
+    }
   }
 
   // Weights on features that go together would all make the same correction. This is the share of
@@ -244,7 +270,8 @@ class ContentPrior::Regression {
 
 ContentPrior::ContentPrior(const stored::ContentPrior& stored, Index size)
     : variances_(ArrayXf::Constant(size, kItemVariance.weight.start)),
-      token_variances_(size, Token::kKindCount) {
+      token_variances_(size, Token::kKindCount),
+      trust_(AsSpan(stored.trust())) {
   variances_[0] = kItemVariance.intercept.start;
   for (int kind = 0; kind < Token::kKindCount; ++kind) {
     token_variances_.col(kind).setConstant(kTokenVariance[kind].weight.start);
@@ -266,6 +293,7 @@ void ContentPrior::Save(stored::ContentPrior& stored) const {
   Store(variances_, stored.mutable_variances());
   Store(token_variances_, stored.mutable_token_variances());
   Store(coefficients_, stored.mutable_coefficients());
+  trust_.Save(*stored.mutable_trust());
   for (const Term& term : terms_) {
     stored.add_tokens(term.key);
     stored.add_doubts(term.doubt);
@@ -285,11 +313,12 @@ uint32_t ContentPrior::AddTerm(uint64_t key) {
   return entry->second;
 }
 
-float ContentPrior::Fill(std::span<const Token> tokens, Weights& prior) const {
+float ContentPrior::Fill(Content content, Weights& prior) const {
   prior.variance = variances_;
   prior.mean = Eigen::VectorXf::Map(coefficients_.data(), variances_.size());
+  trust_.AddTo(content.trained, prior.mean.data());
   float doubt = 0;
-  for (const Token& token : tokens) {
+  for (const Token& token : content.tokens) {
     const auto known = term_of_key_.find(token.key);
     if (known == term_of_key_.end()) {
       doubt += token.value * token.value * token_variances_(0, token.kind());
@@ -328,6 +357,7 @@ void ContentPrior::ChangeBasis(const Eigen::MatrixXf& weights, Block block,
     to.topRows(first) = from.topRows(first);
     to.bottomRows(after) = from.bottomRows(after);
   };
+  trust_ = old.trust_;
   carry(old.variances_, variances_);
   carry(old.token_variances_, token_variances_);
   for (const Term& from : old.terms_) {

@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "model/item_model.h"
+#include "model/trained_prior.h"
 
 namespace lede {
 
@@ -22,9 +23,10 @@ class ContentPrior {
   void Save(stored::ContentPrior& stored) const;
 
   // Returns the variance of the intercept's mean, which `prior` leaves out.
-  float Fill(std::span<const Token> tokens, Weights& prior) const;
+  float Fill(Content content, Weights& prior) const;
 
   RoleEffects role_effects() const;
+  Trust& trust() { return trust_; }
 
   // One step towards the best fit. Without `shares_weights`, only intercepts are regressed.
   void Fit(std::span<const Specimen> items, const FeatureSpace& space, bool shares_weights);
@@ -57,6 +59,7 @@ class ContentPrior {
   std::vector<Term> terms_;
   absl::flat_hash_map<uint64_t, uint32_t> term_of_key_;
   std::vector<float> coefficients_;
+  Trust trust_;
 };
 
 }  // namespace lede

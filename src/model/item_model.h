@@ -93,6 +93,13 @@ class ItemModel {
   Drift drift_;
 };
 
+// What an item's prior comes from.
+struct Content {
+  std::span<const Token> tokens;
+  // As TrainedItems gives it.
+  std::span<const float> trained;
+};
+
 // An item as the fits across items see it.
 struct Specimen {
   // The precision of its intercept, and how far that has yet to move.
@@ -105,7 +112,7 @@ struct Specimen {
   }
 
   const ItemModel* model;
-  std::span<const Token> tokens;
+  Content content;
   ItemDates dates;
   double weight;  // Less than 1 for an item that retired some time ago.
   // Of its intercept.

@@ -20,6 +20,7 @@ stored::Ledger SaveLedger(const Ledger& ledger) {
     saved.add_tokens(token.key);
     saved.add_token_values(token.value);
   }
+  saved.mutable_trained()->Add(ledger.trained.begin(), ledger.trained.end());
   if (ledger.model) ledger.model->Save(*saved.mutable_model());
   return saved;
 }
@@ -51,6 +52,7 @@ void Ledgers::Restore(const stored::Ledger& saved) {
   for (int i = 0; i < saved.tokens_size(); ++i) {
     ledger.tokens.push_back({saved.tokens(i), saved.token_values(i)});
   }
+  ledger.trained.assign(saved.trained().begin(), saved.trained().end());
   if (saved.has_model()) SetModel(ledger, std::make_unique<ItemModel>(saved.model()));
   ledger.is_saved = true;
 }

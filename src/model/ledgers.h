@@ -13,6 +13,8 @@ namespace lede {
 
 // All that one module knows of one item.
 struct Ledger {
+  Content content() const { return {tokens, trained}; }
+
   std::unique_ptr<ItemModel> model;  // From the first impression until long after it retires.
   int64_t impression_count = 0;
   int64_t click_count = 0;
@@ -25,6 +27,7 @@ struct Ledger {
   uint64_t title_hash = 0;
   uint64_t content_hash = 0;
   std::vector<Token> tokens;
+  std::vector<float> trained;
   std::map<std::string, v1::EventTotal> events;
 };
 
@@ -66,6 +69,8 @@ class Ledgers {
   size_t size() const { return ledgers_.size(); }
   auto begin() { return ledgers_.begin(); }
   auto end() { return ledgers_.end(); }
+  auto begin() const { return ledgers_.begin(); }
+  auto end() const { return ledgers_.end(); }
 
  private:
   std::vector<Ledger> ledgers_;

@@ -55,7 +55,8 @@ SharedModel::SharedModel(const stored::Module& saved)
       signal_weights_(StartingSignalWeights()),
       drift_shares_(StartingDriftShares()),
       stream_(saved.click_stream()),
-      schedule_(saved.schedule()) {
+      schedule_(saved.schedule()),
+      trained_version_(saved.trained_version()) {
   if (saved.effects_size() == kLevelCount) std::ranges::copy(saved.effects(), effects_.begin());
   std::ranges::copy(saved.signal_weights(), signal_weights_.begin());
   if (!saved.drift_shares().empty()) drift_shares_ = Load(saved.drift_shares());
@@ -70,12 +71,38 @@ void SharedModel::Save(stored::Module& saved) const {
   Store(drift_shares_, saved.mutable_drift_shares());
   stream_.Save(*saved.mutable_click_stream());
   *saved.mutable_schedule() = schedule_;
+  saved.set_trained_version(trained_version_);
+}
+
+void SharedModel::UseTrained(const TrainedChange& change, Ledgers& ledgers) {
+  trained_version_ = change.version;
+  BlockFitter& fitter = fitters_[kFactorBlock];
+  const std::shared_ptr<const Whitening> old = fitter.whitening();
+  BasisChange basis = fitter.Restart(change.model ? SampleOf(*change.model) : stored::BlockFit());
+  const bool is_related =
+      change.model && change.last &&
+      RelateFactors(*change.last, *old, *change.model, *fitter.whitening(), basis);
+  ChangeBasis(kFactorBlock, basis, ledgers);
+  if (const auto products = fitters_[kProductBlock].Follow(fitter))
+    ChangeBasis(kProductBlock, *products, ledgers);
+  trust().Restart(change.model && change.model->scores_are_log_odds(),
+                  is_related && change.last->method() == change.model->method());
 }
 
 bool SharedModel::Encode(const stored::Context& context, Micros now, bool is_new, Ledgers& ledgers,
                          Features& visit) {
+  if (context.trained_version() != trained_version_) {
+    // It was served before a swap, and its factors would now mean something else.
+    stored::Context rest = context;
+    rest.clear_factors();
+    rest.clear_shift();
+    rest.set_trained_version(trained_version_);
+    return Encode(rest, now, is_new, ledgers, visit);
+  }
   bool restated = false;
-  for (int block = 0; is_new && block < kBlockCount; ++block) {
+  // A trained model's whitening is fixed, since its items' vectors are stated in it.
+  for (int block = trained_version_ != 0 ? kNamedBlock : kFactorBlock;
+       is_new && block < kBlockCount; ++block) {
     if (const auto change = block == kProductBlock
                                 ? fitters_[block].Follow(fitters_[kFactorBlock])
                                 : fitters_[block].Observe(context, now, settings.max_features)) {
@@ -112,7 +139,7 @@ void SharedModel::ChangeBasis(int block, const BasisChange& change, Ledgers& led
 
 void SharedModel::Solve(const Ledger& ledger, ItemModel& model, Micros now) const {
   thread_local Weights prior;
-  prior_.Fill(ledger.tokens, prior);
+  prior_.Fill(ledger.content(), prior);
   prior.variance[0] = OwnVariance(prior, model.evidence().posterior());
   model.Solve(prior, stream_, drift_shares_, ledger.dates, now);
 }
@@ -223,12 +250,13 @@ std::vector<Specimen> SharedModel::GatherSpecimens(Micros now, Ledgers& ledgers)
       ledgers.DropModel(ledger);
     }
     if (ledger.model) {
-      prior_.Fill(ledger.tokens, prior);
-      items.push_back({ledger.model.get(), ledger.tokens, ledger.dates,
+      prior_.Fill(ledger.content(), prior);
+      items.push_back({ledger.model.get(), ledger.content(), ledger.dates,
                        Remaining(idle, settings.half_life), prior.mean[0], prior.variance[0]});
       Pace();
     } else if (!ledger.is_live && ledger.content_hash != 0) {
       ledger.tokens = std::vector<Token>();
+      ledger.trained = std::vector<float>();
       ledger.content_hash = 0;
       ledger.is_saved = false;
     }

@@ -21,6 +21,12 @@ class SharedModel {
   bool Encode(const stored::Context& context, Micros now, bool is_new, Ledgers& ledgers,
               Features& visit);
 
+  // Makes another trained model's vectors, or with none the callers' own, the factors. The ledgers
+  // must then be given their new vectors, and solved again.
+  void UseTrained(const TrainedChange& change, Ledgers& ledgers);
+  uint32_t trained_version() const { return trained_version_; }
+  Trust& trust() { return prior_.trust(); }
+
   void CountImpression() { schedule_.set_new_impressions(schedule_.new_impressions() + 1); }
   void CountClick() { schedule_.set_new_clicks(schedule_.new_clicks() + 1); }
 
@@ -64,6 +70,7 @@ class SharedModel {
   PerSpeed drift_shares_;
   ClickStream stream_;
   stored::Schedule schedule_;
+  uint32_t trained_version_;
 };
 
 }  // namespace lede

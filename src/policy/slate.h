@@ -26,7 +26,15 @@ class SlateChooser {
   std::vector<double> Probabilities(const Policy& policy, Candidates& candidates,
                                     std::span<const uint32_t> slate, uint64_t seed);
 
+  // For each slot that can be filled, each candidate's chance of taking it under that seed.
+  std::vector<std::vector<double>> AllProbabilities(const Policy& policy, Candidates& candidates,
+                                                    size_t count, uint64_t seed);
+
  private:
+  // Calls visit(list, chance) for each of the seed's lists. Returns the chance that the uniform
+  // list gives each candidate of each slot.
+  double VisitVersions(const Policy& policy, Candidates& candidates, size_t count, uint64_t seed,
+                       const auto& visit);
   void Build(const Policy& policy, Candidates& candidates, size_t count, Random random,
              std::vector<uint32_t>& slate);
 

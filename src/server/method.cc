@@ -55,6 +55,12 @@ MethodTable EngineMethods(Engine& engine) {
       Bind(engine, &Engine::MergeUsers),
       Bind(engine, &Engine::ListUsers),
       Bind(engine, &Engine::GetItemStats),
+      Bind(engine, &Engine::ListExperiments),
+      Bind(engine, &Engine::ReadLog),
+      Bind(engine, &Engine::LoadModel),
+      Bind(engine, &Engine::RollBackModel),
+      Bind(engine, &Engine::UnloadModel),
+      Bind(engine, &Engine::ListModels),
   };
 }
 

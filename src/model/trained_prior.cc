@@ -1,0 +1,146 @@
+#include "model/trained_prior.h"
+
+#include <Eigen/LU>
+#include <algorithm>
+
+#include "base/pace.h"
+#include "model/stored_arrays.h"
+
+namespace lede {
+namespace {
+
+using Eigen::Index;
+using Eigen::MatrixXf;
+using Eigen::VectorXf;
+
+constexpr double kItemsToScaleBy = 1000;
+// In log-odds: the spread that scores of unknown units are taken to have, and the most for any.
+constexpr std::array<double, Trust::kPartCount> kUsualSpread = {0.25, 0.5};
+constexpr double kMostSpread = 1.5;
+// No item starts further out than this many spreads.
+constexpr float kMostStray = 4;
+
+constexpr size_t kMostSharedUsers = 4096;
+constexpr Index kLeastUsersPerFactor = 8;
+
+void EncodeUser(const TrainedModel& model, uint32_t row, const Whitening& factors, float* encoded) {
+  stored::Context context;
+  context.mutable_factors()->Resize(static_cast<int>(model.width()), 0);
+  model.ReaderVector({.row = row}, {context.mutable_factors()->mutable_data(), model.width()});
+  factors.Encode(context, encoded);
+}
+
+// The matrix that best turns each column of `from` into that of `to`.
+MatrixXf Regress(const MatrixXf& to, const MatrixXf& from) {
+  MatrixXf squares = from * from.transpose();
+  squares.diagonal().array() += 1e-3F * squares.diagonal().mean() + 1e-6F;
+  Pace();
+  return MatrixXf(to * from.transpose()) * MatrixXf(squares.inverse());
+}
+
+}  // namespace
+
+TrainedItems::TrainedItems(const TrainedModel& model, const Whitening& factors) : model_(&model) {
+  const auto width = static_cast<Index>(model.width());
+  restate_ = MatrixXf::Identity(width + 1, width + 1);
+  restate_.row(0).tail(width) = Load(factors.stored().centre());
+  const MatrixXf transform = Load(factors.stored().transform()).reshaped(width, width);
+  restate_.bottomRightCorner(width, width) = MatrixXf(transform.inverse()).transpose();
+}
+
+std::vector<float> TrainedItems::Of(const v1::Item& item) const {
+  VectorXf raw(restate_.cols());
+  if (!model_->ItemVector(item, {raw.data(), static_cast<size_t>(raw.size())})) return {};
+  const VectorXf restated = restate_ * raw;
+  if (!std::isfinite(restated.squaredNorm())) return {};
+  return {restated.begin(), restated.end()};
+}
+
+Trust::Trust(std::span<const double> stored) { std::ranges::copy(stored, numbers_.begin()); }
+
+void Trust::Save(google::protobuf::RepeatedField<double>& stored) const {
+  stored.Add(numbers_.begin(), numbers_.end());
+}
+
+void Trust::Restart(bool is_log_odds, bool is_like_last) {
+  std::fill(numbers_.begin() + (is_like_last ? kPartCount : 0), numbers_.end(), 0);
+  numbers_[kIsLogOdds] = is_log_odds;
+}
+
+bool Trust::Observe(std::span<const float> item) {
+  if (item.empty() || numbers_[kItems] >= kItemsToScaleBy) return false;
+  const auto weights = VectorXf::Map(item.data() + 1, std::ssize(item) - 1);
+  ++numbers_[kItems];
+  numbers_[kBiases] += item[0];
+  numbers_[kSquaredBiases] += std::pow<double>(item[0], 2);
+  // Each whitened factor has a variance of 1 over their number.
+  numbers_[kSquaredWeights] += weights.squaredNorm() / static_cast<double>(weights.size());
+  return true;
+}
+
+double Trust::SpreadOf(Part part) const {
+  const double items = std::max(numbers_[kItems], 1.0);
+  const double of_factors = numbers_[kSquaredWeights] / items;
+  const double of_biases =
+      numbers_[kSquaredBiases] / items - std::pow(numbers_[kBiases] / items, 2);
+  // Biases that hardly differ are not to be blown up.
+  return std::sqrt(
+      std::max(part == kBias ? std::max(of_biases, of_factors / 4) : of_factors, 1e-20));
+}
+
+void Trust::AddPart(Part part, float weight, std::span<const float> item, float* weights) const {
+  if (item.empty()) return;
+  const auto spread = static_cast<float>(SpreadOf(part));
+  if (part == kBias) {
+    const auto mean = static_cast<float>(numbers_[kBiases] / std::max(numbers_[kItems], 1.0));
+    weights[0] += weight * std::clamp((item[0] - mean) / spread, -kMostStray, kMostStray);
+    return;
+  }
+  const auto own = VectorXf::Map(item.data() + 1, std::ssize(item) - 1);
+  const float own_spread = own.norm() / std::sqrt(static_cast<float>(own.size()));
+  VectorXf::Map(weights + 1, own.size()) +=
+      weight / std::max(spread, own_spread / kMostStray) * own;
+}
+
+void Trust::AddTo(std::span<const float> item, float* weights) const {
+  if (item.empty()) return;
+  for (const Part part : {kBias, kFactors}) {
+    const double start =
+        numbers_[kIsLogOdds] != 0 ? std::min(SpreadOf(part), kMostSpread) : kUsualSpread[part];
+    AddPart(part, static_cast<float>(start + numbers_[part]), item, weights);
+  }
+}
+
+stored::BlockFit SampleOf(const TrainedModel& model) {
+  stored::BlockFit fit;
+  for (int i = 0; i < BlockFitter::kWindowSamples; ++i) {
+    auto& factors = *fit.add_samples()->mutable_factors();
+    factors.Resize(static_cast<int>(model.width()), 0);
+    model.SampleVector(i, {factors.mutable_data(), model.width()});
+  }
+  return fit;
+}
+
+bool RelateFactors(const TrainedModel& old_model, const Whitening& old_factors,
+                   const TrainedModel& model, const Whitening& factors, BasisChange& change) {
+  MatrixXf before(old_factors.width(), kMostSharedUsers);
+  MatrixXf after(factors.width(), kMostSharedUsers);
+  Index users = 0;
+  const size_t stride = model.user_count() / (4 * kMostSharedUsers) + 1;
+  for (size_t row = 0; row < model.user_count() && users < after.cols(); row += stride) {
+    const std::optional<uint32_t> old_row = old_model.FindUser(model.UserAt(row));
+    if (!old_row) continue;
+    EncodeUser(old_model, *old_row, old_factors, before.col(users).data());
+    EncodeUser(model, row, factors, after.col(users++).data());
+    Pace();
+  }
+  if (users < kLeastUsersPerFactor * std::max(before.rows(), after.rows())) return false;
+  for (MatrixXf* vectors : {&before, &after}) {
+    vectors->conservativeResize(Eigen::NoChange, users);
+    vectors->colwise() -= VectorXf(vectors->rowwise().mean());
+  }
+  change = {Regress(after, before), Regress(before, after).transpose()};
+  return true;
+}
+
+}  // namespace lede

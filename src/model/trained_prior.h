@@ -1,0 +1,73 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <span>
+#include <vector>
+
+#include "model/block_fitter.h"
+#include "trained/trained_model.h"
+
+// How a model from `lede train` enters the click model: its readers' vectors are the factors, and
+// its items' vectors give each item's weights on them somewhere to start.
+namespace lede {
+
+// What a trained model says of items, restated for whitened factors.
+class TrainedItems {
+ public:
+  // `model` must outlive it.
+  TrainedItems(const TrainedModel& model, const Whitening& factors);
+
+  // The average reader's score, then a weight for each factor; or nothing.
+  std::vector<float> Of(const v1::Item& item) const;
+
+ private:
+  const TrainedModel* model_;
+  Eigen::MatrixXf restate_;
+};
+
+// How far a module believes those scores. Their units may be anything, so they are first scaled by
+// their spread among the first items, and clicks then correct each of the two parts' weights.
+class Trust {
+ public:
+  enum Part : uint8_t { kBias, kFactors, kPartCount };
+  // Of each correction.
+  static constexpr float kVariance = 0.25F;
+
+  Trust() = default;
+  explicit Trust(std::span<const double> stored);
+  void Save(google::protobuf::RepeatedField<double>& stored) const;
+
+  // For a new model. What was learned of the last carries over if they are alike.
+  void Restart(bool is_log_odds, bool is_like_last);
+  // Returns whether the item changed the scale.
+  bool Observe(std::span<const float> item);
+
+  // Adds `weight` times a part of the item, in units of its spread.
+  void AddPart(Part part, float weight, std::span<const float> item, float* weights) const;
+  // Adds all that is believed of the item.
+  void AddTo(std::span<const float> item, float* weights) const;
+  double& correction(Part part) { return numbers_[part]; }
+
+ private:
+  enum Number : uint8_t {
+    kIsLogOdds = kPartCount,
+    kItems,
+    kBiases,
+    kSquaredBiases,
+    kSquaredWeights,
+    kNumberCount
+  };
+  double SpreadOf(Part part) const;
+
+  std::array<double, kNumberCount> numbers_ = {};
+};
+
+// A sample of the model's readers, to fit a whitening to.
+stored::BlockFit SampleOf(const TrainedModel& model);
+
+// Carries evidence from one model's whitened factors to the next's, as far as each predicts the
+// other among the users whom both know. Returns false, and leaves `change`, if those are too few.
+bool RelateFactors(const TrainedModel& old_model, const Whitening& old_factors,
+                   const TrainedModel& model, const Whitening& factors, BasisChange& change);
+
+}  // namespace lede
