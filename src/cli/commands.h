@@ -16,6 +16,8 @@ void AddNewsletterCommand(CLI::App& app);
 void AddStatsCommand(CLI::App& app);
 void AddSimulateCommand(CLI::App& app);
 void AddDemoCommand(CLI::App& app);
+void AddExportCommand(CLI::App& app);
+void AddEvalPolicyCommand(CLI::App& eval);
 
 // Unless the status is OK, prints its message and ends the command with exit code 1, by throwing.
 void ExitOnError(const absl::Status& status);

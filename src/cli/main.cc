@@ -28,8 +28,10 @@ int Run(int argc, char** argv) {
   AddStatsCommand(app);
   AddSimulateCommand(app);
   AddDemoCommand(app);
+  AddExportCommand(app);
   CLI::App& eval = *app.add_subcommand("eval", "Judge models and policies on past traffic");
   eval.require_subcommand(1);
+  AddEvalPolicyCommand(eval);
   eval.footer(R"(Examples:
   lede eval prediction events.csv --items items.csv --report prediction.html
   lede eval policy log.csv --format open-bandit --target uniform)");

@@ -130,7 +130,8 @@ Tally Simulation::Show(const Visitor& visitor, const v1::RecommendResponse& list
              .slots = static_cast<double>(page_.size()),
              .clicks = static_cast<double>(clicks.size()),
              .regret = expected.best - expected.shown,
-             .random_regret = expected.best - expected.random};
+             .random_regret = expected.best - expected.random,
+             .expected_clicks = expected.shown};
   }
   Report(list, clicks, random);
   return tally;

@@ -11,6 +11,7 @@ struct Tally {
   double regret = 0;
   // The same, had the lists been drawn at random.
   double random_regret = 0;
+  double expected_clicks = 0;  // From the lists shown.
 
   double ClickRate() const { return slots > 0 ? clicks / slots : 0; }
   double RegretPerThousand() const { return visits > 0 ? 1000 * regret / visits : 0; }
@@ -23,6 +24,7 @@ struct Tally {
     clicks += other.clicks;
     regret += other.regret;
     random_regret += other.random_regret;
+    expected_clicks += other.expected_clicks;
     return *this;
   }
 };

@@ -15,6 +15,7 @@ function(bench_program name)
   add_dependencies(bench bench_${name})
 endfunction()
 
+bench_program(coverage lede_eval)
 bench_program(decision lede_engine lede_storage)
 bench_program(empty_server lede_server lede_grpc_stubs)
 bench_program(large_pool lede_engine lede_storage)
