@@ -16,6 +16,7 @@ void AddNewsletterCommand(CLI::App& app);
 void AddStatsCommand(CLI::App& app);
 void AddSimulateCommand(CLI::App& app);
 void AddDemoCommand(CLI::App& app);
+void AddTrainCommand(CLI::App& app);
 void AddExportCommand(CLI::App& app);
 void AddEvalPolicyCommand(CLI::App& eval);
 

@@ -28,6 +28,7 @@ int Run(int argc, char** argv) {
   AddStatsCommand(app);
   AddSimulateCommand(app);
   AddDemoCommand(app);
+  AddTrainCommand(app);
   AddExportCommand(app);
   CLI::App& eval = *app.add_subcommand("eval", "Judge models and policies on past traffic");
   eval.require_subcommand(1);

@@ -49,7 +49,7 @@ struct DatasetFile {
 
 struct DatasetOptions {
   // As for `lede import`, except that an event with no type is a click. The events may also be the
-  // JSON Lines of `lede export`.
+  // decisions of `lede export`, in any of its formats.
   DatasetFile events;
   DatasetFile items;
   DatasetFile users;

@@ -3,8 +3,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "base/status.h"
-#include "formats/json.h"
-#include "lede/v1/log.pb.h"
+#include "formats/decision_log.h"
 
 namespace lede {
 namespace {
@@ -71,7 +70,7 @@ absl::Status TakeDecision(int64_t line, const v1::LoggedDecision& decision, Sink
   v1::Event event;
   event.set_user_id(decision.user_id());
   event.set_session_id(decision.session_id());
-  *event.mutable_time() = decision.time();
+  if (decision.has_time()) *event.mutable_time() = decision.time();
   *event.mutable_attributes() = decision.attributes();
   *event.mutable_features() = decision.features();
   *event.mutable_user_factors() = decision.user_factors();
@@ -86,15 +85,21 @@ absl::Status TakeDecision(int64_t line, const v1::LoggedDecision& decision, Sink
   return absl::OkStatus();
 }
 
-absl::Status ReadDecisions(Input& input, Sink<v1::Event>& sink) {
+absl::Status ReadDecisions(Input& input, const DateOptions& dates, Sink<v1::Event>& sink) {
+  LEDE_ASSIGN_OR_RETURN(const auto reader, DecisionReader::Open(input, std::nullopt, dates));
   for (v1::LoggedDecision decision;;) {
-    LEDE_ASSIGN_OR_RETURN(const absl::string_view line, input.ReadLine());
-    if (line.empty()) return absl::OkStatus();
-    if (absl::StripAsciiWhitespace(line).empty()) continue;
-    const absl::Status parsed = ParseJson(line, decision);
-    LEDE_RETURN_IF_ERROR(parsed.ok() ? TakeDecision(input.line(), decision, sink)
-                                     : sink.Refuse(input.line(), parsed.message()));
+    LEDE_ASSIGN_OR_RETURN(const bool found, reader->Next(decision));
+    if (!found) return absl::OkStatus();
+    LEDE_RETURN_IF_ERROR(TakeDecision(input.line(), decision, sink));
   }
+}
+
+// The first row of lede's own export, of dsjson, or of Open Bandit's columns.
+bool HasDecisions(absl::string_view start) {
+  start = absl::StripLeadingAsciiWhitespace(start);
+  start = start.substr(0, start.find('\n'));
+  const auto has = [&](absl::string_view text) { return absl::StrContains(start, text); };
+  return has("\"slots\":") || has("\"_multi\":") || (has("propensity_score") && has("click"));
 }
 
 }  // namespace
@@ -118,11 +123,8 @@ absl::Status ReadUsers(const DatasetOptions& options,
 absl::Status ReadEvents(const DatasetOptions& options,
                         absl::FunctionRef<absl::Status(v1::Event&)> take) {
   return ReadFile(options, options.events, take, [&](Input& input, Sink<v1::Event>& sink) {
-    LEDE_ASSIGN_OR_RETURN(absl::string_view start, input.Peek());
-    start = absl::StripLeadingAsciiWhitespace(start);
-    if (absl::StartsWith(start, "{") && absl::StrContains(start, "\"slots\":")) {
-      return ReadDecisions(input, sink);
-    }
+    LEDE_ASSIGN_OR_RETURN(const absl::string_view start, input.Peek());
+    if (HasDecisions(start)) return ReadDecisions(input, options.events.rows.values.dates, sink);
     return ReadRows(input, {&v1::FeedbackRequest::default_instance(), {"item_id"}},
                     options.events.rows, sink);
   });

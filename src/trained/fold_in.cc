@@ -15,13 +15,13 @@ constexpr size_t kMostSteps = 4;
 }  // namespace
 
 void FindFoldInStep(const v1::FoldIn& fold, std::span<const float* const> items,
-                    std::span<const float> prior, std::span<float> step) {
-  const Eigen::Index width = std::ssize(prior);
+                    std::span<const float> start, std::span<float> step) {
+  const Eigen::Index width = std::ssize(start);
   const auto view = [&](const float* values) { return Eigen::VectorXf::Map(values, width); };
   auto found = Eigen::VectorXf::Map(step.data(), width).setZero();
   Vector residual = Vector::Zero(width);
   for (const float* item : items) {
-    const float score = item[0] + view(item + 1).dot(view(prior.data()));
+    const float score = item[0] + view(item + 1).dot(view(start.data()));
     residual += fold.precision() * (fold.target() - score) * view(item + 1);
   }
   // The covariance is the preconditioner. `pull` is its inverse times `direction`.
@@ -48,11 +48,11 @@ void FindFoldInStep(const v1::FoldIn& fold, std::span<const float* const> items,
 
 void FoldIn(const v1::FoldIn& fold, std::span<const float* const> items, std::span<float> reader) {
   const Eigen::Index width = std::ssize(reader);
+  Eigen::VectorXf::Map(reader.data(), width) += Eigen::VectorXf::Map(fold.offset().data(), width);
   Vector step(width);
   FindFoldInStep(fold, items, reader, {step.data(), reader.size()});
   for (int i = 0; i < width; ++i) {
-    reader[i] += fold.offset(i) +
-                 Eigen::VectorXf::Map(fold.correction().data() + i * width, width).dot(step);
+    reader[i] += Eigen::VectorXf::Map(fold.correction().data() + i * width, width).dot(step);
   }
 }
 

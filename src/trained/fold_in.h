@@ -13,7 +13,7 @@ inline constexpr size_t kMaxFoldedItems = 256;
 // Writes the step that v1::FoldIn defines, as nearly as a few conjugate gradients find it. Each
 // item points to its bias and then its vector. Allocates nothing.
 void FindFoldInStep(const v1::FoldIn& fold, std::span<const float* const> items,
-                    std::span<const float> prior, std::span<float> step);
+                    std::span<const float> start, std::span<float> step);
 
 // Turns a reader's prior into their own part.
 void FoldIn(const v1::FoldIn& fold, std::span<const float* const> items, std::span<float> reader);
