@@ -3,19 +3,26 @@
 #include <memory>
 
 #include "cli/commands.h"
+#include "cli/experiments.h"
 #include "cli/flags.h"
 #include "cli/import.h"
 #include "cli/look.h"
+#include "cli/models.h"
 #include "cli/newsletter.h"
 #include "cli/terminal.h"
 
 namespace lede {
 namespace {
 
+void AddAskingFlags(CLI::App& command, ClientOptions& client, bool& json) {
+  AddServer(command, client);
+  command.add_flag("--json", json, "Print the whole reply as the HTTP API does");
+}
+
 void AddLookFlags(CLI::App& command, LookOptions& options) {
   command.add_option("module,-m,--module", options.module, "The module")->capture_default_str();
-  AddServer(command, options.client);
-  command.add_flag("--json", options.json, "Print the whole reply as the HTTP API does");
+  command.add_option("--arm", options.arm, "This arm of the module's experiment");
+  AddAskingFlags(command, options.client, options.json);
 }
 
 void AddReadingFlags(CLI::App& command, ImportOptions& options) {
@@ -107,6 +114,40 @@ void AddStatsCommand(CLI::App& app) {
       ->capture_default_str();
   command.footer("Example:\n  lede stats home --item a1 --item a2");
   command.callback([options] { ExitOnError(Printable(PrintStats(*options))); });
+}
+
+void AddExperimentsCommand(CLI::App& app) {
+  const auto options = std::make_shared<ExperimentsOptions>();
+  CLI::App& command = *app.add_subcommand("experiments", "Show how each arm of an A/B test does");
+  command.add_option("module,-m,--module", options->module, "Only those of this module");
+  command.add_option("--name", options->name, "Only those of this name");
+  AddAskingFlags(command, options->client, options->json);
+  command.footer("Example:\n  lede experiments home --name explorer");
+  command.callback([options] { ExitOnError(Printable(PrintExperiments(*options))); });
+}
+
+void AddModelCommand(CLI::App& app) {
+  const auto options = std::make_shared<ModelOptions>();
+  CLI::App& model = *app.add_subcommand("model", "Swap trained models in a running daemon");
+  model.require_subcommand(1);
+  model.footer(
+      "Examples:\n"
+      "  lede model load monday.model\n"
+      "  lede model load monday.model --name challenger\n"
+      "  lede model rollback");
+  const auto add = [&](const char* name, const char* help, auto run) -> CLI::App& {
+    CLI::App& command = *model.add_subcommand(name, help);
+    if (run != ListModels)
+      command.add_option("--name", options->name, "What modules know it by")->capture_default_str();
+    AddAskingFlags(command, options->client, options->json);
+    return *command.callback([options, run] { ExitOnError(Printable(run(*options))); });
+  };
+  add("load", "Validate a file from `lede train`, and serve it", LoadModel)
+      .add_option("file", options->path, "The model")
+      ->required();
+  add("rollback", "Undo the last load or unload", RollBackModel);
+  add("unload", "Serve without the model", UnloadModel);
+  add("list", "Show the models that are loaded", ListModels);
 }
 
 }  // namespace lede

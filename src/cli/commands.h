@@ -14,6 +14,8 @@ void AddImportCommand(CLI::App& app);
 void AddRecommendCommand(CLI::App& app);
 void AddNewsletterCommand(CLI::App& app);
 void AddStatsCommand(CLI::App& app);
+void AddExperimentsCommand(CLI::App& app);
+void AddModelCommand(CLI::App& app);
 void AddSimulateCommand(CLI::App& app);
 void AddDemoCommand(CLI::App& app);
 void AddTrainCommand(CLI::App& app);

@@ -29,6 +29,7 @@ absl::Status ParsePairs(absl::string_view flag, const std::vector<std::string>& 
 template <typename Request, typename Format>
 absl::Status AskAndPrint(const LookOptions& options, Request request, const Format& format) {
   request.set_module(options.module);
+  request.set_arm(options.arm);
   LEDE_ASSIGN_OR_RETURN(const Client client, Client::Connect(options.client));
   LEDE_ASSIGN_OR_RETURN(const auto response, client.Call(request));
   if (options.json) {

@@ -12,6 +12,7 @@ namespace lede {
 struct LookOptions {
   ClientOptions client;
   std::string module = "home";
+  std::string arm;
   bool json = false;
 };
 

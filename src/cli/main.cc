@@ -26,6 +26,8 @@ int Run(int argc, char** argv) {
   AddRecommendCommand(app);
   AddNewsletterCommand(app);
   AddStatsCommand(app);
+  AddExperimentsCommand(app);
+  AddModelCommand(app);
   AddSimulateCommand(app);
   AddDemoCommand(app);
   AddTrainCommand(app);

@@ -7,6 +7,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/time.h"
 
 namespace lede {
 namespace {
@@ -49,6 +50,11 @@ std::string Printable(absl::string_view text) { return Show(text).text; }
 
 absl::Status Printable(const absl::Status& status) {
   return {status.code(), Printable(status.message())};
+}
+
+std::string FormatMinute(const google::protobuf::Timestamp& time) {
+  return absl::FormatTime("%Y-%m-%d %H:%M UTC", absl::FromUnixSeconds(time.seconds()),
+                          absl::UTCTimeZone());
 }
 
 std::string FormatTable(const std::vector<TextColumn>& columns,

@@ -5,6 +5,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "google/protobuf/timestamp.pb.h"
 
 namespace lede {
 
@@ -12,6 +13,9 @@ namespace lede {
 // characters, overrides of direction and stray bytes become U+FFFD.
 std::string Printable(absl::string_view text);
 absl::Status Printable(const absl::Status& status);
+
+// Such as "2025-01-06 09:30 UTC".
+std::string FormatMinute(const google::protobuf::Timestamp& time);
 
 struct TextColumn {
   enum class Align : bool { kLeft, kRight };
