@@ -37,8 +37,8 @@ endfunction()
 add_subdirectory(proto)
 
 # Each folder uses only those before it.
-foreach(folder base kernels text journal catalog trained model retrieve policy learn engine storage
-               formats train eval server cli)
+foreach(folder base kernels text journal catalog trained model retrieve policy rank insight learn
+               engine storage formats train eval console server cli)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
     add_subdirectory(src/${folder})
   endif()

@@ -24,7 +24,8 @@ function(lede_proto_library name)
 endfunction()
 
 set(services lede/v1/recommender.proto lede/v1/catalog.proto lede/v1/editorial.proto
-             lede/v1/experiments.proto lede/v1/log.proto lede/v1/models.proto)
+             lede/v1/experiments.proto lede/v1/insights.proto lede/v1/log.proto
+             lede/v1/models.proto lede/v1/rules.proto)
 lede_proto_library(lede_proto ROOT ${CMAKE_CURRENT_SOURCE_DIR}
                    FILES ${services} lede/v1/config.proto)
 lede_proto_library(lede_grpc_stubs GRPC ROOT ${CMAKE_CURRENT_SOURCE_DIR}

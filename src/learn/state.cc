@@ -57,6 +57,7 @@ std::vector<absl::Status> State::Apply(const stored::Record& record) {
       Configure(*config_);
       models_.DropUnused();
       break;
+    case stored::Record::kRuleChange:
     case stored::Record::kProbabilities:
     case stored::Record::KIND_NOT_SET:
       break;

@@ -14,6 +14,8 @@ namespace lede {
 struct BasisChange {
   Eigen::MatrixXf features;  // new features = this * old features
   Eigen::MatrixXf weights;   // new weights = this * old weights
+  // The prior's variances carry over too, as far as the weights do.
+  bool keeps_variances = false;
 };
 
 // Fits one block's whitening to a sample of visits. It refits each time its first sample doubles.

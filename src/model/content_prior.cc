@@ -347,13 +347,20 @@ void ContentPrior::Fit(std::span<const Specimen> items, const FeatureSpace& spac
 }
 
 void ContentPrior::ChangeBasis(const Eigen::MatrixXf& weights, Block block,
-                               const FeatureSpace& space) {
+                               const FeatureSpace& space, bool keeps_variances) {
   const auto first = static_cast<Index>(1 + space.StartOf(block));
   const auto width = static_cast<Index>(space.blocks[block]->width());
   const ContentPrior old = std::exchange(*this, ContentPrior({}, weights.rows()));
   const Index after = weights.rows() - first - width;
   const auto carry = [&](const auto& from, auto& to) {
     to *= kStartingShare[block];
+    for (Index row = first; keeps_variances && row < first + width; ++row) {
+      const ArrayXf shares = weights.row(row).array().square();
+      for (Index column = 0; column < to.cols(); ++column) {
+        to(row, column) =
+            (shares * from.col(column)).sum() + std::max(1 - shares.sum(), 0.0F) * to(row, column);
+      }
+    }
     to.topRows(first) = from.topRows(first);
     to.bottomRows(after) = from.bottomRows(after);
   };

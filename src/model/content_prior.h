@@ -37,7 +37,8 @@ class ContentPrior {
   float level() const { return coefficients_[0]; }
 
   // `weights` restates the weights for `space`, in which that block is new.
-  void ChangeBasis(const Eigen::MatrixXf& weights, Block block, const FeatureSpace& space);
+  void ChangeBasis(const Eigen::MatrixXf& weights, Block block, const FeatureSpace& space,
+                   bool keeps_variances);
 
  private:
   struct Term {

@@ -56,7 +56,8 @@ SharedModel::SharedModel(const stored::Module& saved)
       drift_shares_(StartingDriftShares()),
       stream_(saved.click_stream()),
       schedule_(saved.schedule()),
-      trained_version_(saved.trained_version()) {
+      trained_version_(saved.trained_version()),
+      bridges_(saved.bridges()) {
   if (saved.effects_size() == kLevelCount) std::ranges::copy(saved.effects(), effects_.begin());
   std::ranges::copy(saved.signal_weights(), signal_weights_.begin());
   if (!saved.drift_shares().empty()) drift_shares_ = Load(saved.drift_shares());
@@ -72,16 +73,22 @@ void SharedModel::Save(stored::Module& saved) const {
   stream_.Save(*saved.mutable_click_stream());
   *saved.mutable_schedule() = schedule_;
   saved.set_trained_version(trained_version_);
+  *saved.mutable_bridges() = bridges_.stored();
 }
 
 void SharedModel::UseTrained(const TrainedChange& change, Ledgers& ledgers) {
-  trained_version_ = change.version;
   BlockFitter& fitter = fitters_[kFactorBlock];
   const std::shared_ptr<const Whitening> old = fitter.whitening();
   BasisChange basis = fitter.Restart(change.model ? SampleOf(*change.model) : stored::BlockFit());
   const bool is_related =
       change.model && change.last &&
       RelateFactors(*change.last, *old, *change.model, *fitter.whitening(), basis);
+  if (is_related) {
+    bridges_.Extend(trained_version_, *old, *fitter.whitening(), basis.features);
+  } else {
+    bridges_ = FactorBridges();
+  }
+  trained_version_ = change.version;
   ChangeBasis(kFactorBlock, basis, ledgers);
   if (const auto products = fitters_[kProductBlock].Follow(fitter))
     ChangeBasis(kProductBlock, *products, ledgers);
@@ -92,12 +99,12 @@ void SharedModel::UseTrained(const TrainedChange& change, Ledgers& ledgers) {
 bool SharedModel::Encode(const stored::Context& context, Micros now, bool is_new, Ledgers& ledgers,
                          Features& visit) {
   if (context.trained_version() != trained_version_) {
-    // It was served before a swap, and its factors would now mean something else.
-    stored::Context rest = context;
-    rest.clear_factors();
-    rest.clear_shift();
-    rest.set_trained_version(trained_version_);
-    return Encode(rest, now, is_new, ledgers, visit);
+    stored::Context restated = context;
+    bridges_.Cross(restated);
+    space_.Encode(restated, visit);
+    // Their evidence started again at the swap.
+    std::ranges::fill(std::span(visit.values).subspan(space_.StartOf(kProductBlock)), 0);
+    return false;
   }
   bool restated = false;
   // A trained model's whitening is fixed, since its items' vectors are stated in it.
@@ -130,7 +137,7 @@ void SharedModel::ChangeBasis(int block, const BasisChange& change, Ledgers& led
   const Eigen::MatrixXf weights = embed(change.weights);
   factor_prior_ = FactorPrior();
   space_ = SpaceOf(fitters_, factor_prior_);
-  prior_.ChangeBasis(weights, static_cast<Block>(block), space_);
+  prior_.ChangeBasis(weights, static_cast<Block>(block), space_, change.keeps_variances);
   ledgers.VisitModelled([&](Ledger& ledger) {
     ledger.model->ChangeBasis(features, weights);
     Pace();

@@ -71,6 +71,7 @@ class SharedModel {
   ClickStream stream_;
   stored::Schedule schedule_;
   uint32_t trained_version_;
+  FactorBridges bridges_;
 };
 
 }  // namespace lede

@@ -23,6 +23,15 @@ constexpr float kMostStray = 4;
 constexpr size_t kMostSharedUsers = 4096;
 constexpr Index kLeastUsersPerFactor = 8;
 
+constexpr int kMostBridges = 3;
+
+MatrixXf Inverse(const MatrixXf& matrix) { return matrix.inverse(); }
+
+MatrixXf TransformOf(const Whitening& factors) {
+  const auto width = static_cast<Index>(factors.width());
+  return Load(factors.stored().transform()).reshaped(width, width);
+}
+
 void EncodeUser(const TrainedModel& model, uint32_t row, const Whitening& factors, float* encoded) {
   stored::Context context;
   context.mutable_factors()->Resize(static_cast<int>(model.width()), 0);
@@ -35,7 +44,7 @@ MatrixXf Regress(const MatrixXf& to, const MatrixXf& from) {
   MatrixXf squares = from * from.transpose();
   squares.diagonal().array() += 1e-3F * squares.diagonal().mean() + 1e-6F;
   Pace();
-  return MatrixXf(to * from.transpose()) * MatrixXf(squares.inverse());
+  return MatrixXf(to * from.transpose()) * Inverse(squares);
 }
 
 }  // namespace
@@ -44,8 +53,7 @@ TrainedItems::TrainedItems(const TrainedModel& model, const Whitening& factors) 
   const auto width = static_cast<Index>(model.width());
   restate_ = MatrixXf::Identity(width + 1, width + 1);
   restate_.row(0).tail(width) = Load(factors.stored().centre());
-  const MatrixXf transform = Load(factors.stored().transform()).reshaped(width, width);
-  restate_.bottomRightCorner(width, width) = MatrixXf(transform.inverse()).transpose();
+  restate_.bottomRightCorner(width, width) = Inverse(TransformOf(factors)).transpose();
 }
 
 std::vector<float> TrainedItems::Of(const v1::Item& item) const {
@@ -139,8 +147,40 @@ bool RelateFactors(const TrainedModel& old_model, const Whitening& old_factors,
     vectors->conservativeResize(Eigen::NoChange, users);
     vectors->colwise() -= VectorXf(vectors->rowwise().mean());
   }
-  change = {Regress(after, before), Regress(before, after).transpose()};
+  change = {Regress(after, before), Regress(before, after).transpose(), /*keeps_variances=*/true};
   return true;
+}
+
+void FactorBridges::Extend(uint32_t old_version, const Whitening& old_factors,
+                           const Whitening& factors, const MatrixXf& features) {
+  const MatrixXf slopes =
+      MatrixXf(Inverse(TransformOf(factors)) * features) * TransformOf(old_factors);
+  const VectorXf offset =
+      Load(factors.stored().centre()) - slopes * Load(old_factors.stored().centre());
+  MatrixXf same = MatrixXf::Zero(slopes.cols(), 1 + slopes.cols());
+  same.rightCols(slopes.cols()).setIdentity();
+  bridges_.Add()->set_trained_version(old_version);
+  Store(same, bridges_.rbegin()->mutable_matrix());
+  if (bridges_.size() > kMostBridges) bridges_.DeleteSubrange(0, 1);
+  for (stored::FactorBridge& bridge : bridges_) {
+    MatrixXf onward =
+        slopes * MatrixXf(Load(bridge.matrix()).reshaped(slopes.cols(), Eigen::AutoSize));
+    onward.col(0) += offset;
+    Store(onward, bridge.mutable_matrix());
+  }
+}
+
+void FactorBridges::Cross(stored::Context& context) const {
+  const auto bridge = std::find_if(bridges_.rbegin(), bridges_.rend(), [&](const auto& each) {
+    return each.trained_version() == context.trained_version();
+  });
+  context.clear_shift();
+  if (bridge == bridges_.rend() || context.factors().empty()) return context.clear_factors();
+  const Index width = context.factors_size();
+  const auto matrix =
+      MatrixXf::Map(bridge->matrix().data(), bridge->matrix_size() / (1 + width), 1 + width);
+  Store(VectorXf(matrix.col(0) + matrix.rightCols(width) * Load(context.factors())),
+        context.mutable_factors());
 }
 
 }  // namespace lede

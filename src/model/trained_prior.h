@@ -70,4 +70,23 @@ stored::BlockFit SampleOf(const TrainedModel& model);
 bool RelateFactors(const TrainedModel& old_model, const Whitening& old_factors,
                    const TrainedModel& model, const Whitening& factors, BasisChange& change);
 
+// Restates the factors of visits that were served under earlier models just as their impressions'
+// evidence was restated, so that their late clicks still meet it.
+class FactorBridges {
+ public:
+  using Stored = google::protobuf::RepeatedPtrField<stored::FactorBridge>;
+
+  explicit FactorBridges(Stored stored = {}) : bridges_(std::move(stored)) {}
+  const Stored& stored() const { return bridges_; }
+
+  // `features` is from RelateFactors.
+  void Extend(uint32_t old_version, const Whitening& old_factors, const Whitening& factors,
+              const Eigen::MatrixXf& features);
+  // Leaves no factors if there is no bridge from the context's version.
+  void Cross(stored::Context& context) const;
+
+ private:
+  Stored bridges_;
+};
+
 }  // namespace lede

@@ -46,7 +46,7 @@ class Watcher final : public Player {
   EnginePlayer player_;
 };
 
-absl::Status Run() {
+absl::Status Measure() {
   LEDE_ASSIGN_OR_RETURN(Scenario scenario, LoadScenario(absl::GetFlag(FLAGS_world)));
   scenario.world.set_visits(absl::GetFlag(FLAGS_visits));
   scenario.world.set_step_seconds(scenario.world.hours() * 3600 / absl::GetFlag(FLAGS_steps));
@@ -84,4 +84,4 @@ absl::Status Run() {
 }  // namespace
 }  // namespace lede
 
-int main(int argc, char** argv) { return lede::RunProgram(argc, argv, lede::Run); }
+int main(int argc, char** argv) { return lede::RunProgram(argc, argv, lede::Measure); }
