@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "train/held_back.h"
 #include "train/losses.h"
 #include "train/parts.h"
 #include "train/prior_fit.h"
@@ -12,19 +13,18 @@ namespace {
 
 constexpr int kMostPasses = 60;
 constexpr int kPatience = 4;
-constexpr double kHeldBackShare = 0.1;
-constexpr double kMostHeldBack = 5000;
+constexpr int kPassesOnFewRows = 10;
 // What a held-back row is ranked against.
 constexpr int kRivals = 30;
 
 // One thread's way through readers' rows.
 class Walker {
  public:
-  Walker(const FactorTask& task, const ItemLives& lives, Parts& parts, double held_back_share)
+  Walker(const FactorTask& task, const ItemLives& lives, Parts& parts, const HeldBack* held_back)
       : task_(task),
         lives_(lives),
         parts_(parts),
-        held_back_share_(held_back_share),
+        held_back_(held_back),
         last_reader_(task.data.items.size(), Parts::kNobody) {}
 
   void Walk(std::span<const Row> rows, int pass) {
@@ -51,15 +51,12 @@ class Walker {
 
  private:
   bool IsHeldBack(const Row& row) const {
-    return Random(row.reader, row.item).Uniform() < held_back_share_;
+    return held_back_ && held_back_->Has(row);
   }
 
   float Score(uint32_t item, const Row& row, Blend& blend) {
     parts_.BlendItem(item, row.reader, row.time, blend);
-    const float* vector = blend.sum;
-    float score = 0;
-    DotEach({&vector, 1}, reader_.sum, parts_.width(), &score);
-    return score;
+    return Dot(blend.sum, reader_.sum, parts_.width());
   }
 
   // An item that the reader liked less, if a few draws find one.
@@ -122,7 +119,7 @@ class Walker {
   const FactorTask& task_;
   const ItemLives& lives_;
   Parts& parts_;
-  double held_back_share_;
+  const HeldBack* held_back_;
   std::span<const Row> rows_;
   // Each row with the item read before it.
   std::vector<std::pair<const Row*, uint32_t>> steps_;
@@ -131,12 +128,12 @@ class Walker {
 };
 
 // Calls go_on(pass, mean merit of the held-back rows) after each pass.
-Factors RunPasses(const FactorTask& task, double held_back_share,
+Factors RunPasses(const FactorTask& task, const HeldBack* held_back,
                   absl::FunctionRef<bool(int, double)> go_on) {
   Factors start(task);
   const ItemLives lives(task, start.items.trained);
   Parts parts(task, lives, std::move(start));
-  std::vector<Walker> walkers(task.options.threads, Walker(task, lives, parts, held_back_share));
+  std::vector<Walker> walkers(task.options.threads, Walker(task, lives, parts, held_back));
   Random shuffle(task.options.seed);
   for (int pass = 1;; ++pass) {
     task.by_reader.ForEach(
@@ -154,10 +151,11 @@ Factors RunPasses(const FactorTask& task, double held_back_share,
 
 // In a trial run, the pass after which held-back rows fared best.
 int ChoosePasses(const FactorTask& task) {
-  const auto rows = static_cast<double>(task.by_reader.file().size());
+  const HeldBack held_back(task);
+if (held_back.is_too_small()) return kPassesOnFewRows;
   int best_pass = 0;
   double best_merit = -HUGE_VAL;
-  RunPasses(task, std::min(kHeldBackShare, kMostHeldBack / rows), [&](int pass, double merit) {
+  RunPasses(task, &held_back, [&](int pass, double merit) {
     task.options.progress(
         {pass, kMostPasses, absl::StrFormat("trial, held-back score %.4g", merit)});
     if (merit > best_merit) best_pass = pass;
@@ -171,7 +169,7 @@ int ChoosePasses(const FactorTask& task) {
 
 Factors SolveByDescent(const FactorTask& task) {
   const int passes = task.options.passes > 0 ? task.options.passes : ChoosePasses(task);
-  Factors factors = RunPasses(task, 0, [&](int pass, double) {
+  Factors factors = RunPasses(task, nullptr, [&](int pass, double) {
     task.options.progress({pass, passes});
     return pass < passes;
   });

@@ -87,7 +87,7 @@ void FactorSide::Scatter(size_t end_column, float deviation, Random& random) {
   }
 }
 
-VectorTable FactorSide::Gram(int threads, float weight) const {
+VectorTable FactorSide::Gram(int threads, std::span<const float> weights, float scale) const {
   constexpr size_t kBatch = 64;
   const size_t width = vectors.width();
   std::vector<VectorTable> sums(threads, VectorTable(width, width));
@@ -96,14 +96,15 @@ VectorTable FactorSide::Gram(int threads, float weight) const {
     const size_t size = std::min(kBatch, trained.size() - batch * kBatch);
     const float* rows[kBatch];
     float column[kBatch];
-    for (size_t i = 0; i < size; ++i) rows[i] = vectors[trained[batch * kBatch + i]];
+    float own[kBatch];
+for (size_t i = 0; i < size; ++i) { const uint32_t row = trained[batch * kBatch + i]; rows[i] = vectors[row]; own[i] = weights.empty() ? 1 : weights[row]; }
     for (size_t k = 0; k < width; ++k) {
-      for (size_t i = 0; i < size; ++i) column[i] = rows[i][k];
+      for (size_t i = 0; i < size; ++i) column[i] = own[i] * rows[i][k];
       AddWeighted({rows, size}, column, width, sums[thread][k]);
     }
   });
   VectorTable gram(width, width);
-  for (const VectorTable& sum : sums) AddScaled(sum[0], weight, width * width, gram[0]);
+  for (const VectorTable& sum : sums) AddScaled(sum[0], scale, width * width, gram[0]);
   return gram;
 }
 

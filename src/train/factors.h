@@ -43,8 +43,8 @@ struct FactorSide {
   void AddPrior(uint32_t row, float weight, float* sum) const;
   // Gives each trained row random factors of that deviation.
   void Scatter(size_t end_column, float deviation, Random& random);
-  // weight * the sum of vector * vector' over the trained rows.
-  VectorTable Gram(int threads, float weight) const;
+  // scale * the sum of weight * vector * vector' over the trained rows. With no weights, each is 1.
+  VectorTable Gram(int threads, std::span<const float> weights, float scale) const;
 
   size_t ones;
   const FeatureTable* features;
@@ -59,7 +59,10 @@ struct FactorSide {
 // How whole-data least squares weighed its terms, against 1 for a click.
 struct WholeDataWeights {
   float unseen;
-  float reader_ridge;
+  // For a typical reader.
+  float ridge;
+  float bias_ridge;
+  std::vector<float> items;
 };
 
 struct Factors {

@@ -31,9 +31,9 @@ MatrixXd Inverse(const MatrixXd& matrix, double ridge) {
 }
 
 // The sum of vector * vector' over trained items, in the columns of a reader's own part and bias.
-MatrixXd ItemMoments(const FactorTask& task, const FactorSide& items) {
+MatrixXd ItemMoments(const FactorTask& task, const FactorSide& items, std::span<const float> weights = {}) {
   const auto columns = static_cast<int>(task.own_columns());
-  const VectorTable gram = items.Gram(task.options.threads, 1);
+  const VectorTable gram = items.Gram(task.options.threads, weights, 1);
   MatrixXd moments(columns, columns);
   for (int k = 0; k < columns; ++k) {
     moments.col(k) = Eigen::VectorXf::Map(gram[k], columns).cast<double>();
@@ -41,23 +41,25 @@ MatrixXd ItemMoments(const FactorTask& task, const FactorSide& items) {
   return moments;
 }
 
-// For whole-data least squares, the rule is the trainer's own step.
+// For whole-data least squares, the rule is the trainer's own step for a typical reader.
 v1::FoldIn ExactRule(const FactorTask& task, const Factors& factors) {
-  const auto [unseen, ridge] = *factors.whole_data;
+  const auto& [unseen, ridge, bias_ridge, weights] = *factors.whole_data;
   const auto width = static_cast<int>(task.factors) + 1;
-  const MatrixXd moments = unseen * ItemMoments(task, factors.items);
-  const MatrixXd identity = MatrixXd::Identity(width, width);
-  const MatrixXd covariance =
-      Inverse(moments.bottomRightCorner(width, width) + ridge * identity, 0);
+  const MatrixXd moments = unseen * ItemMoments(task, factors.items, weights);
+  
+  VectorXd ridges = VectorXd::Constant(width, ridge);
+ridges[0] = bias_ridge;
+const MatrixXd covariance = Inverse(moments.bottomRightCorner(width, width) + MatrixXd(ridges.asDiagonal()), 0);
   const VectorXd mean = OwnPart(task, factors.readers.prior[0]);
   VectorXd pull = -moments.col(0).tail(width);
-  if (factors.readers.features) pull += ridge * mean;
+  if (factors.readers.features) pull += ridges.cwiseProduct(mean);
   v1::FoldIn fold;
   fold.set_precision(1);
   fold.set_target(1 + unseen);
   Store(covariance, fold.mutable_covariance());
   Store(covariance * pull - mean, fold.mutable_offset());
-  Store(identity, fold.mutable_correction());
+  Store(MatrixXd::Identity(width, width), fold.mutable_correction());
+for (const uint32_t item : factors.items.trained) fold.add_item_weights(weights[item]);
   return fold;
 }
 
@@ -101,7 +103,7 @@ double Correct(const Sample& sample, const MatrixXd& item_moments, v1::FoldIn& f
   const auto width = static_cast<size_t>(sample.gaps.rows());
   Eigen::MatrixXf found(sample.gaps.rows(), sample.gaps.cols());
   for (int i = 0; i < found.cols(); ++i) {
-    FindFoldInStep(fold, sample.histories[i], {&sample.priors(0, i), width}, {&found(0, i), width});
+    FindFoldInStep(fold, sample.histories[i], {}, {&sample.priors(0, i), width}, {&found(0, i), width});
   }
   const MatrixXd steps = found.cast<double>();
   const MatrixXd correction =

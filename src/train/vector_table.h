@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -32,6 +31,12 @@ class VectorTable {
   size_t lines_per_row_ = 0;
   std::vector<Line> lines_;
 };
+
+inline float Dot(const float* vector, const float* other, size_t width) {
+  float dot = 0;
+  DotEach({&vector, 1}, other, width, &dot);
+  return dot;
+}
 
 // sum += weight * vector
 inline void AddScaled(const float* vector, float weight, size_t width, float* sum) {

@@ -1,75 +1,167 @@
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
+#include "absl/strings/str_format.h"
 #include "train/alternation.h"
+#include "train/held_back.h"
 
 namespace lede {
 namespace {
 
-float Knob(const char* name, float value) {
-  const char* text = getenv(name);
-  return text ? atof(text) : value;
+constexpr int kPasses = 10;
+constexpr int kPassesAfterSearch = 6;
+constexpr int kSteps = 3;
+// What a pair with no click weighs, against about 1 for a click.
+constexpr float kUnseen = 1.0F / 3;
+// Popularity multiplies a reader's activity, which factors can say and biases cannot.
+constexpr float kBiasStiffness = 100;
+
+constexpr float kLeastRegularization = 0.35F;
+constexpr float kRegularizationStep = 1.5F;
+constexpr int kMostLevels = 12;
+
+// Damps busy readers and hit stories, which would otherwise take all the factors.
+std::vector<float> WeighByCount(const Turn& turn, size_t rows) {
+  std::vector<float> weights(rows);
+  double total = 0;
+  for (const uint32_t row : turn.side.trained) {
+    const auto count = static_cast<float>(turn.rows.CountOf(row));
+    weights[row] = 1 / std::sqrt(std::sqrt(count + 2));
+    total += weights[row] * count;
+  }
+  const auto scale = static_cast<float>(static_cast<double>(turn.rows.file().size()) / total);
+  for (float& weight : weights) weight *= scale;
+  return weights;
 }
 
-constexpr int kPasses = 8;
+float MeanCount(const Turn& turn) {
+  return static_cast<float>(turn.rows.file().size()) / static_cast<float>(turn.side.trained.size());
+}
 
-void TakeTurn(const FactorTask& task, const Turn& turn, float unseen, float ridge, float power) {
-  const size_t width = turn.side.vectors.width();
-  const VectorTable gram = turn.other.Gram(task.options.threads, unseen);
-  std::vector<const float*> gram_rows(task.columns());
-  std::vector<Workbench> benches(task.options.threads);
-  const float typical_count =
-      static_cast<float>(turn.rows.file().size()) / static_cast<float>(turn.side.trained.size());
-  const float floor = unseen * static_cast<float>(turn.other.trained.size());
-  for (size_t k = 0; k < task.columns(); ++k) {
-    gram_rows[k] = gram[k];
-    for (Workbench& bench : benches) {
-      bench.freedom[k] =
-          k == turn.side.ones ? 0 : 1 / (ridge + gram[k][k] * (1 + typical_count / floor));
-    }
+class WholeDataFit {
+ public:
+  WholeDataFit(const FactorTask& task, const Turn& readers, const Turn& items)
+      : task_(task),
+        readers_{readers, PriorFit(readers.side), WeighByCount(readers, task.data.reader_ids.size())},
+        items_{items, PriorFit(items.side), WeighByCount(items, task.data.items.size())},
+        // Chance alone makes patterns about this strong: a random log's largest singular value.
+        unit_ridge_(std::sqrt(MeanCount(readers)) + std::sqrt(MeanCount(items))) {}
+
+  void Pass(float regularization, const HeldBack* held_back) {
+    TakeTurn(readers_, items_, regularization * unit_ridge_, held_back);
+    TakeTurn(items_, readers_, regularization * unit_ridge_, held_back);
   }
-  static const int steps = Knob("STEPS", 3);
-  static const float toward = Knob("TOWARD", 1);
-  turn.rows.ForEach(task.options.threads, [&](int thread, std::span<const Row> rows) {
-    Workbench& bench = benches[thread];
-    bench.Gather(turn, rows);
-    // The Gram matrix has counted each click once already, as a zero.
-    for (size_t i = 0; i < rows.size(); ++i) {
-      bench.curvatures[i] = 1;
-      bench.slopes[i] = 1 + unseen - bench.scores[i];
+
+  WholeDataWeights Finish(float regularization) && {
+    readers_.prior.Improve();
+    items_.prior.Improve();
+    double inverses = 0;
+    for (const uint32_t row : readers_.turn.side.trained) inverses += 1 / readers_.weights[row];
+    const float ridge = regularization * unit_ridge_ * static_cast<float>(inverses) /
+                        static_cast<float>(readers_.turn.side.trained.size());
+    return {kUnseen, ridge, kBiasStiffness * ridge, std::move(items_.weights)};
+  }
+
+ private:
+  struct Player {
+    const Turn& turn;
+    PriorFit prior;
+    // A pair's term is weighed by the reader's times the item's.
+    std::vector<float> weights;
+  };
+
+  void TakeTurn(Player& own, const Player& other, float ridge, const HeldBack* held_back) {
+    const Turn& turn = own.turn;
+    const size_t width = turn.side.vectors.width();
+    const size_t bias = 1 - turn.side.ones;
+    const VectorTable gram = turn.other.Gram(task_.options.threads, other.weights, kUnseen);
+    const float from_clicks =
+        1 + MeanCount(turn) / (kUnseen * static_cast<float>(turn.other.trained.size()));
+    std::vector<const float*> gram_rows(task_.columns());
+    std::vector<Workbench> benches(task_.options.threads);
+    for (size_t k = 0; k < task_.columns(); ++k) {
+      gram_rows[k] = gram[k];
+      const float curvature = ridge * (k == bias ? kBiasStiffness : 1) + gram[k][k] * from_clicks;
+      for (Workbench& bench : benches) bench.freedom[k] = k == turn.side.ones ? 0 : 1 / curvature;
     }
-    const float own = ridge * std::pow((rows.size() + floor) / (typical_count + floor), power);
-    std::fill_n(bench.ridge, width, own);
-    std::fill_n(bench.pull, width, 0);
-    turn.side.AddPrior(rows[0].*turn.key, own * toward, bench.pull);
-    bench.Solve(gram_rows, width, steps, turn.side.vectors[rows[0].*turn.key]);
-  });
+    turn.rows.ForEach(task_.options.threads, [&](int thread, std::span<const Row> rows) {
+      Workbench& bench = benches[thread];
+      bench.Gather(turn, rows);
+      for (size_t i = 0; i < rows.size(); ++i) {
+        const bool counts = !held_back || !held_back->Has(rows[i]);
+        bench.curvatures[i] = counts ? other.weights[rows[i].*turn.other_key] : 0;
+        // The Gram matrix has counted the pair once already, as a zero.
+        bench.slopes[i] = bench.curvatures[i] * (1 + kUnseen - bench.scores[i]);
+      }
+      const uint32_t row = rows[0].*turn.key;
+      std::fill_n(bench.ridge, width, ridge / own.weights[row]);
+      if (turn.side.features) {
+        std::fill_n(bench.pull, width, 0);
+        turn.side.AddPrior(row, bench.ridge[0], bench.pull);
+        bench.pull[bias] *= kBiasStiffness;
+      }
+      bench.ridge[bias] *= kBiasStiffness;
+      bench.Solve(gram_rows, width, kSteps, turn.side.vectors[row]);
+    });
+    if (turn.side.features) own.prior.Improve();
+  }
+
+  const FactorTask& task_;
+  Player readers_;
+  Player items_;
+  float unit_ridge_;
+};
+
+// Tightens the regularization while held-back clicks do not clearly suffer. Leaves the items as
+// they were at the best level, which it returns.
+float Search(const FactorTask& task, const GroupedRows& by_item, WholeDataFit& fit,
+             Factors& factors) {
+  const HeldBack held_back(task);
+  if (held_back.is_too_small()) return 1;
+  const HeldBackLists lists(task, held_back, by_item);
+  std::vector<double> merits;
+  size_t best = 0;
+  VectorTable best_items;
+  const auto at = [](double level) {
+    return static_cast<float>(kLeastRegularization * std::pow(kRegularizationStep, level));
+  };
+  for (int level = 0; level < kMostLevels; ++level) {
+    for (int pass = 0; pass < 2; ++pass) fit.Pass(at(level), &held_back);
+    merits.push_back(lists.Ndcg(factors));
+    task.options.progress(
+        {level + 1, kMostLevels,
+         absl::StrFormat("trial of --regularization %.2g, held-back nDCG %.3f", at(level),
+                         merits.back())});
+    if (merits.back() < 0.96 * merits[best]) break;
+    if (level > 0 && merits.back() <= merits[best]) continue;
+    best = level;
+    best_items = factors.items.vectors;
+  }
+  factors.items.vectors = std::move(best_items);
+  if (best == 0 || best + 1 == merits.size()) return at(static_cast<double>(best));
+  // The top of a parabola through the best level and its neighbours.
+  const double rise = merits[best] - merits[best - 1];
+  const double fall = merits[best] - merits[best + 1];
+  return at(static_cast<double>(best) + (rise - fall) / (rise + fall) / 2);
 }
 
 }  // namespace
 
 void FitWholeData(const FactorTask& task, const Turn& readers, const Turn& items,
                   Factors& factors) {
-  const auto clicks = static_cast<float>(task.by_reader.file().size());
-  const float per_reader = clicks / static_cast<float>(factors.readers.trained.size());
-  const float per_item = clicks / static_cast<float>(factors.items.trained.size());
-  const float unseen = Knob("UNSEEN", 0.25F);
-  // Chance alone makes patterns about this strong: the largest singular value of a random log.
-  const float ridge = task.regularization() * (std::sqrt(per_reader) + std::sqrt(per_item));
-  factors.whole_data = {unseen, ridge};
   Random random(task.options.seed);
-  factors.items.Scatter(task.columns(), Knob("INIT", 0.1F), random);
-  PriorFit reader_prior(factors.readers);
-  PriorFit item_prior(factors.items);
-  const int passes = task.options.passes > 0 ? task.options.passes : kPasses;
+  factors.items.Scatter(task.columns(), 0.1F, random);
+  WholeDataFit fit(task, readers, items);
+  const bool searches = task.options.regularization == 0;
+  const float regularization =
+      searches ? Search(task, items.rows, fit, factors) : task.regularization();
+  const int usual = searches ? kPassesAfterSearch : kPasses;
+  const int passes = task.options.passes > 0 ? task.options.passes : usual;
   for (int pass = 1; pass <= passes; ++pass) {
-    TakeTurn(task, readers, unseen, ridge, Knob("PU", 0));
-    if (factors.readers.features || pass == passes || Knob("MEAN", 0)) reader_prior.Improve();
-    TakeTurn(task, items, unseen, ridge, Knob("PI", 0));
-    if (factors.items.features || pass == passes || Knob("MEAN", 0)) item_prior.Improve();
-    task.options.progress({pass, passes});
+    fit.Pass(regularization, nullptr);
+    task.options.progress({pass, passes, absl::StrFormat("--regularization %.2g", regularization)});
   }
+  factors.whole_data = std::move(fit).Finish(regularization);
 }
 
 }  // namespace lede

@@ -59,12 +59,13 @@ absl::Status CheckMap(absl::string_view field, const v1::LinearMap& map, size_t 
   return CheckMatrix(absl::StrCat(field, ".weights"), map.weights(), map.columns_size(), width);
 }
 
-absl::Status CheckFoldIn(const v1::FoldIn& fold, size_t width) {
+absl::Status CheckFoldIn(const v1::FoldIn& fold, size_t width, size_t items) {
   if (!IsTame(fold.target()) || !IsTame(fold.precision()) || fold.precision() <= 0) {
     return Invalid("fold_in needs a finite target and a precision above 0");
   }
   LEDE_RETURN_IF_ERROR(CheckMatrix("fold_in.covariance", fold.covariance(), width, width));
-  LEDE_RETURN_IF_ERROR(CheckMatrix("fold_in.offset", fold.offset(), 1, width));
+  LEDE_RETURN_IF_ERROR(CheckMatrix("fold_in.item_weights", fold.item_weights(), items, fold.item_weights().empty() ? 0 : 1));
+LEDE_RETURN_IF_ERROR(CheckMatrix("fold_in.offset", fold.offset(), 1, width));
   return CheckMatrix("fold_in.correction", fold.correction(), width, width);
 }
 
@@ -122,7 +123,7 @@ absl::Status CheckParts(const v1::TrainedModel& model) {
   if (model.has_item_prior()) {
     LEDE_RETURN_IF_ERROR(CheckMap("item_prior", model.item_prior(), 1 + width));
   }
-  if (model.has_fold_in()) LEDE_RETURN_IF_ERROR(CheckFoldIn(model.fold_in(), own));
+  if (model.has_fold_in()) LEDE_RETURN_IF_ERROR(CheckFoldIn(model.fold_in(), own, items));
   return model.has_segments() ? CheckSegments(model.segments(), width) : absl::OkStatus();
 }
 

@@ -14,15 +14,14 @@ constexpr size_t kMostSteps = 4;
 
 }  // namespace
 
-void FindFoldInStep(const v1::FoldIn& fold, std::span<const float* const> items,
-                    std::span<const float> start, std::span<float> step) {
+void FindFoldInStep(const v1::FoldIn& fold, std::span<const float* const> items, std::span<const float> weights, std::span<const float> start, std::span<float> step) {
   const Eigen::Index width = std::ssize(start);
   const auto view = [&](const float* values) { return Eigen::VectorXf::Map(values, width); };
-  auto found = Eigen::VectorXf::Map(step.data(), width).setZero();
+  const auto precision = [&](size_t i) { return fold.precision() * (weights.empty() ? 1 : weights[i]); };
+auto found = Eigen::VectorXf::Map(step.data(), width).setZero();
   Vector residual = Vector::Zero(width);
-  for (const float* item : items) {
-    const float score = item[0] + view(item + 1).dot(view(start.data()));
-    residual += fold.precision() * (fold.target() - score) * view(item + 1);
+  for (size_t i = 0; i < items.size(); ++i) { const float* item = items[i]; const float score = item[0] + view(item + 1).dot(view(start.data()));
+    residual += precision(i) * (fold.target() - score) * view(item + 1);
   }
   // The covariance is the preconditioner. `pull` is its inverse times `direction`.
   Vector direction = Vector::Zero(width);
@@ -37,8 +36,7 @@ void FindFoldInStep(const v1::FoldIn& fold, std::span<const float* const> items,
     pull = residual + size / last_size * pull;
     last_size = size;
     Vector curved = pull;
-    for (const float* item : items) {
-      curved += fold.precision() * view(item + 1).dot(direction) * view(item + 1);
+    for (size_t i = 0; i < items.size(); ++i) { curved += precision(i) * view(items[i] + 1).dot(direction) * view(items[i] + 1);
     }
     const float length = size / direction.dot(curved);
     found += length * direction;
@@ -46,11 +44,11 @@ void FindFoldInStep(const v1::FoldIn& fold, std::span<const float* const> items,
   }
 }
 
-void FoldIn(const v1::FoldIn& fold, std::span<const float* const> items, std::span<float> reader) {
+void FoldIn(const v1::FoldIn& fold, std::span<const float* const> items, std::span<const float> weights, std::span<float> reader) {
   const Eigen::Index width = std::ssize(reader);
   Eigen::VectorXf::Map(reader.data(), width) += Eigen::VectorXf::Map(fold.offset().data(), width);
   Vector step(width);
-  FindFoldInStep(fold, items, reader, {step.data(), reader.size()});
+  FindFoldInStep(fold, items, weights, reader, {step.data(), reader.size()});
   for (int i = 0; i < width; ++i) {
     reader[i] += Eigen::VectorXf::Map(fold.correction().data() + i * width, width).dot(step);
   }
