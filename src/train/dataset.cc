@@ -93,10 +93,14 @@ class Builder {
   }
 
   absl::StatusOr<Dataset> Finish() && {
-    if (count_ == 0) return Invalid("no event has a user_id or session_id; pass --column user_id=HEADER");
-    if ( std::ranges::all_of(data_.reader_ids, &std::string::empty)) {
-options_.note("no event has a user_id or session_id, so readers are told apart by their attributes; if a column names them, pass --column user_id=HEADER"); }
-if (options_.ratings && !has_values_) {
+    if (count_ == 0)
+      return Invalid("no event has a user_id or session_id; pass --column user_id=HEADER");
+    if (std::ranges::all_of(data_.reader_ids, &std::string::empty)) {
+      options_.note(
+          "no event has a user_id or session_id, so readers are told apart by their attributes; if "
+          "a column names them, pass --column user_id=HEADER");
+    }
+    if (options_.ratings && !has_values_) {
       return Invalid("no event has a value to take as its rating; pass --column value=HEADER");
     }
     if (unattributed_ > 0) {

@@ -12,7 +12,7 @@ namespace lede {
 namespace {
 
 constexpr int kMostPasses = 60;
-constexpr int kPatience = 4;
+constexpr int kPatience = 8;
 constexpr int kPassesOnFewRows = 10;
 // What a held-back row is ranked against.
 constexpr int kRivals = 30;
@@ -50,9 +50,7 @@ class Walker {
   double judged = 0;
 
  private:
-  bool IsHeldBack(const Row& row) const {
-    return held_back_ && held_back_->Has(row);
-  }
+  bool IsHeldBack(const Row& row) const { return held_back_ && held_back_->Has(row); }
 
   float Score(uint32_t item, const Row& row, Blend& blend) {
     parts_.BlendItem(item, row.reader, row.time, blend);
@@ -152,7 +150,7 @@ Factors RunPasses(const FactorTask& task, const HeldBack* held_back,
 // In a trial run, the pass after which held-back rows fared best.
 int ChoosePasses(const FactorTask& task) {
   const HeldBack held_back(task);
-if (held_back.is_too_small()) return kPassesOnFewRows;
+  if (held_back.is_too_small()) return kPassesOnFewRows;
   int best_pass = 0;
   double best_merit = -HUGE_VAL;
   RunPasses(task, &held_back, [&](int pass, double merit) {

@@ -97,7 +97,11 @@ VectorTable FactorSide::Gram(int threads, std::span<const float> weights, float 
     const float* rows[kBatch];
     float column[kBatch];
     float own[kBatch];
-for (size_t i = 0; i < size; ++i) { const uint32_t row = trained[batch * kBatch + i]; rows[i] = vectors[row]; own[i] = weights.empty() ? 1 : weights[row]; }
+    for (size_t i = 0; i < size; ++i) {
+      const uint32_t row = trained[batch * kBatch + i];
+      rows[i] = vectors[row];
+      own[i] = weights.empty() ? 1 : weights[row];
+    }
     for (size_t k = 0; k < width; ++k) {
       for (size_t i = 0; i < size; ++i) column[i] = own[i] * rows[i][k];
       AddWeighted({rows, size}, column, width, sums[thread][k]);

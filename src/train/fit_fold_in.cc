@@ -31,7 +31,8 @@ MatrixXd Inverse(const MatrixXd& matrix, double ridge) {
 }
 
 // The sum of vector * vector' over trained items, in the columns of a reader's own part and bias.
-MatrixXd ItemMoments(const FactorTask& task, const FactorSide& items, std::span<const float> weights = {}) {
+MatrixXd ItemMoments(const FactorTask& task, const FactorSide& items,
+                     std::span<const float> weights = {}) {
   const auto columns = static_cast<int>(task.own_columns());
   const VectorTable gram = items.Gram(task.options.threads, weights, 1);
   MatrixXd moments(columns, columns);
@@ -46,10 +47,11 @@ v1::FoldIn ExactRule(const FactorTask& task, const Factors& factors) {
   const auto& [unseen, ridge, bias_ridge, weights] = *factors.whole_data;
   const auto width = static_cast<int>(task.factors) + 1;
   const MatrixXd moments = unseen * ItemMoments(task, factors.items, weights);
-  
+
   VectorXd ridges = VectorXd::Constant(width, ridge);
-ridges[0] = bias_ridge;
-const MatrixXd covariance = Inverse(moments.bottomRightCorner(width, width) + MatrixXd(ridges.asDiagonal()), 0);
+  ridges[0] = bias_ridge;
+  const MatrixXd covariance =
+      Inverse(moments.bottomRightCorner(width, width) + MatrixXd(ridges.asDiagonal()), 0);
   const VectorXd mean = OwnPart(task, factors.readers.prior[0]);
   VectorXd pull = -moments.col(0).tail(width);
   if (factors.readers.features) pull += ridges.cwiseProduct(mean);
@@ -59,7 +61,7 @@ const MatrixXd covariance = Inverse(moments.bottomRightCorner(width, width) + Ma
   Store(covariance, fold.mutable_covariance());
   Store(covariance * pull - mean, fold.mutable_offset());
   Store(MatrixXd::Identity(width, width), fold.mutable_correction());
-for (const uint32_t item : factors.items.trained) fold.add_item_weights(weights[item]);
+  for (const uint32_t item : factors.items.trained) fold.add_item_weights(weights[item]);
   return fold;
 }
 
@@ -103,7 +105,8 @@ double Correct(const Sample& sample, const MatrixXd& item_moments, v1::FoldIn& f
   const auto width = static_cast<size_t>(sample.gaps.rows());
   Eigen::MatrixXf found(sample.gaps.rows(), sample.gaps.cols());
   for (int i = 0; i < found.cols(); ++i) {
-    FindFoldInStep(fold, sample.histories[i], {}, {&sample.priors(0, i), width}, {&found(0, i), width});
+    FindFoldInStep(fold, sample.histories[i], {}, {&sample.priors(0, i), width},
+                   {&found(0, i), width});
   }
   const MatrixXd steps = found.cast<double>();
   const MatrixXd correction =

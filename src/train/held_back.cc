@@ -34,7 +34,8 @@ HeldBackLists::HeldBackLists(const FactorTask& task, const HeldBack& held_back,
   std::vector<uint32_t> places(task.data.items.size(), kRivals);
   for (size_t i = 0; i < rivals_.size(); ++i) places[rivals_[i]] = i;
   task.by_reader.ForEach(1, [&](int, std::span<const Row> rows) {
-    const auto held = std::ranges::count_if(rows, [&](const Row& row) { return held_back.Has(row); });
+    const auto held =
+        std::ranges::count_if(rows, [&](const Row& row) { return held_back.Has(row); });
     if (held == 0 || held == std::ssize(rows)) return;
     List& list = lists_.emplace_back(List{rows[0].reader});
     for (const Row& row : rows) {

@@ -9,7 +9,7 @@ namespace lede {
 namespace {
 
 constexpr int kPasses = 30;
-// Variances are learned only once the factors have found their directions.
+// Variances count only once the factors have found their directions, or they would crush them.
 constexpr int kPassesOfFixedVariance = 5;
 constexpr int kSteps = 3;
 
@@ -40,7 +40,7 @@ class ObservedFit {
   ObservedFit(const FactorTask& task, float noise) : task_(task), noise_(noise) {}
 
   // Returns the mean loss: the expected squared error, or minus the log-likelihood.
-  double TakeTurn(const Turn& turn, Beliefs& own, const Beliefs& other) {
+  double TakeTurn(const Turn& turn, Beliefs& own, const Beliefs& other, bool heeds_variances) {
     tallies_.assign(task_.options.threads, {});
     turn.rows.ForEach(task_.options.threads, [&](int thread, std::span<const Row> rows) {
       Tally& tally = tallies_[thread];
@@ -52,7 +52,8 @@ class ObservedFit {
       }
       benches_[thread].Gather(turn, rows);
       Weigh(rows, benches_[thread], tally);
-      Update(turn.side, rows[0].*turn.key, own, benches_[thread], tally);
+      if (!heeds_variances) tally.variances.clear();
+Update(turn.side, rows[0].*turn.key, own, benches_[thread], tally);
     });
     double loss = 0;
     for (const Tally& tally : tallies_) loss += tally.loss;
@@ -131,8 +132,10 @@ void FitObserved(const FactorTask& task, const Turn& readers, const Turn& items,
   const auto variance = static_cast<float>(is_squared ? factors.value_variance : 2);
   const auto level = static_cast<float>(
       is_squared ? factors.mean_value : Logit(std::clamp(factors.mean_value, 1e-5, 1 - 1e-5)));
-  std::vector<float> spread(factors.items.vectors.width(),
-                            std::sqrt(variance / 4 / static_cast<float>(task.factors)));
+  // The first prior lets through patterns of half the strength that chance alone would make.
+const auto deviation = static_cast<float>(std::sqrt(factors.value_variance));
+const float chance_strength = (is_squared ? 2 / deviation : deviation) * (std::sqrt(readers.MeanCount()) + std::sqrt(items.MeanCount()));
+std::vector<float> spread(factors.items.vectors.width(), std::min(2 / chance_strength, std::sqrt(variance) / 2));
   spread[0] = spread[1] = variance / 4;
   Random random(task.options.seed);
   factors.items.Scatter(task.columns(), std::sqrt(spread[2]) / 2, random);
@@ -149,9 +152,9 @@ void FitObserved(const FactorTask& task, const Turn& readers, const Turn& items,
   const int passes = task.options.passes > 0 ? task.options.passes : kPasses;
   for (int pass = 1; pass <= passes; ++pass) {
     const bool learns_spread = pass > kPassesOfFixedVariance;
-    fit.TakeTurn(readers, of_readers, of_items);
+    fit.TakeTurn(readers, of_readers, of_items, learns_spread);
     RefitPrior(factors.readers, learns_spread, of_readers);
-    const double loss = fit.TakeTurn(items, of_items, of_readers);
+    const double loss = fit.TakeTurn(items, of_items, of_readers, learns_spread);
     RefitPrior(factors.items, learns_spread, of_items);
     if (learns_spread) fit.set_noise(std::max(static_cast<float>(loss), variance / 1000));
     task.options.progress({pass, passes,

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <utility>
 
 #include "base/logistic.h"
@@ -10,14 +9,10 @@
 namespace lede {
 namespace {
 
-float Knob(const char* name, float value) {
-  const char* text = getenv(name);
-  return text ? atof(text) : value;
-}
-const float kRate = Knob("RATE", 0.5F);
-const float kDecay = Knob("DECAY", 0.02F);
-const float kFirstHistory = Knob("HIST", 1);
-const float kFirstDeviation = Knob("DEV", 0.03F);
+constexpr float kRate = 0.5F;
+constexpr float kDecay = 0.01F;
+constexpr float kFirstHistory = 1;
+constexpr float kFirstDeviation = 0.04F;
 
 void Clear(Blend& blend) {
   blend.vectors.clear();

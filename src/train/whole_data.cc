@@ -16,9 +16,11 @@ constexpr float kUnseen = 1.0F / 3;
 // Popularity multiplies a reader's activity, which factors can say and biases cannot.
 constexpr float kBiasStiffness = 100;
 
-constexpr float kLeastRegularization = 0.35F;
+constexpr float kLeastRegularization = 0.45F;
 constexpr float kRegularizationStep = 1.5F;
-constexpr int kMostLevels = 12;
+// Overfitting can make the first levels fall before they rise.
+constexpr int kLeastLevels = 4;
+constexpr int kMostLevels = 8;
 
 // Damps busy readers and hit stories, which would otherwise take all the factors.
 std::vector<float> WeighByCount(const Turn& turn, size_t rows) {
@@ -34,18 +36,23 @@ std::vector<float> WeighByCount(const Turn& turn, size_t rows) {
   return weights;
 }
 
-float MeanCount(const Turn& turn) {
-  return static_cast<float>(turn.rows.file().size()) / static_cast<float>(turn.side.trained.size());
+// Chance alone makes patterns about as strong as the root of a typical click's reader's count, plus
+// that of its item's.
+float RootOfTypicalCount(const Turn& turn) {
+double squares = 0;
+for (const uint32_t row : turn.side.trained) squares += std::pow(turn.rows.CountOf(row), 2);
+return static_cast<float>(std::sqrt(squares / static_cast<double>(turn.rows.file().size())));
 }
 
 class WholeDataFit {
  public:
   WholeDataFit(const FactorTask& task, const Turn& readers, const Turn& items)
       : task_(task),
-        readers_{readers, PriorFit(readers.side), WeighByCount(readers, task.data.reader_ids.size())},
+        readers_{readers, PriorFit(readers.side),
+                 WeighByCount(readers, task.data.reader_ids.size())},
         items_{items, PriorFit(items.side), WeighByCount(items, task.data.items.size())},
-        // Chance alone makes patterns about this strong: a random log's largest singular value.
-        unit_ridge_(std::sqrt(MeanCount(readers)) + std::sqrt(MeanCount(items))) {}
+        
+        unit_ridge_(0.45F * (RootOfTypicalCount(readers) + RootOfTypicalCount(items))) {}
 
   void Pass(float regularization, const HeldBack* held_back) {
     TakeTurn(readers_, items_, regularization * unit_ridge_, held_back);
@@ -76,7 +83,7 @@ class WholeDataFit {
     const size_t bias = 1 - turn.side.ones;
     const VectorTable gram = turn.other.Gram(task_.options.threads, other.weights, kUnseen);
     const float from_clicks =
-        1 + MeanCount(turn) / (kUnseen * static_cast<float>(turn.other.trained.size()));
+        1 + turn.MeanCount() / (kUnseen * static_cast<float>(turn.other.trained.size()));
     std::vector<const float*> gram_rows(task_.columns());
     std::vector<Workbench> benches(task_.options.threads);
     for (size_t k = 0; k < task_.columns(); ++k) {
@@ -128,11 +135,10 @@ float Search(const FactorTask& task, const GroupedRows& by_item, WholeDataFit& f
   for (int level = 0; level < kMostLevels; ++level) {
     for (int pass = 0; pass < 2; ++pass) fit.Pass(at(level), &held_back);
     merits.push_back(lists.Ndcg(factors));
-    task.options.progress(
-        {level + 1, kMostLevels,
-         absl::StrFormat("trial of --regularization %.2g, held-back nDCG %.3f", at(level),
-                         merits.back())});
-    if (merits.back() < 0.96 * merits[best]) break;
+    task.options.progress({level + 1, kMostLevels,
+                           absl::StrFormat("trial of --regularization %.2g, held-back nDCG %.3f",
+                                           at(level), merits.back())});
+    if (level + 1 >= kLeastLevels && merits.back() < 0.96 * merits[best]) break;
     if (level > 0 && merits.back() <= merits[best]) continue;
     best = level;
     best_items = factors.items.vectors;

@@ -64,8 +64,9 @@ absl::Status CheckFoldIn(const v1::FoldIn& fold, size_t width, size_t items) {
     return Invalid("fold_in needs a finite target and a precision above 0");
   }
   LEDE_RETURN_IF_ERROR(CheckMatrix("fold_in.covariance", fold.covariance(), width, width));
-  LEDE_RETURN_IF_ERROR(CheckMatrix("fold_in.item_weights", fold.item_weights(), items, fold.item_weights().empty() ? 0 : 1));
-LEDE_RETURN_IF_ERROR(CheckMatrix("fold_in.offset", fold.offset(), 1, width));
+  LEDE_RETURN_IF_ERROR(CheckMatrix("fold_in.item_weights", fold.item_weights(), items,
+                                   fold.item_weights().empty() ? 0 : 1));
+  LEDE_RETURN_IF_ERROR(CheckMatrix("fold_in.offset", fold.offset(), 1, width));
   return CheckMatrix("fold_in.correction", fold.correction(), width, width);
 }
 

@@ -14,13 +14,19 @@ constexpr size_t kMostSteps = 4;
 
 }  // namespace
 
-void FindFoldInStep(const v1::FoldIn& fold, std::span<const float* const> items, std::span<const float> weights, std::span<const float> start, std::span<float> step) {
+void FindFoldInStep(const v1::FoldIn& fold, std::span<const float* const> items,
+                    std::span<const float> weights, std::span<const float> start,
+                    std::span<float> step) {
   const Eigen::Index width = std::ssize(start);
   const auto view = [&](const float* values) { return Eigen::VectorXf::Map(values, width); };
-  const auto precision = [&](size_t i) { return fold.precision() * (weights.empty() ? 1 : weights[i]); };
-auto found = Eigen::VectorXf::Map(step.data(), width).setZero();
+  const auto precision = [&](size_t i) {
+    return fold.precision() * (weights.empty() ? 1 : weights[i]);
+  };
+  auto found = Eigen::VectorXf::Map(step.data(), width).setZero();
   Vector residual = Vector::Zero(width);
-  for (size_t i = 0; i < items.size(); ++i) { const float* item = items[i]; const float score = item[0] + view(item + 1).dot(view(start.data()));
+  for (size_t i = 0; i < items.size(); ++i) {
+    const float* item = items[i];
+    const float score = item[0] + view(item + 1).dot(view(start.data()));
     residual += precision(i) * (fold.target() - score) * view(item + 1);
   }
   // The covariance is the preconditioner. `pull` is its inverse times `direction`.
@@ -36,7 +42,8 @@ auto found = Eigen::VectorXf::Map(step.data(), width).setZero();
     pull = residual + size / last_size * pull;
     last_size = size;
     Vector curved = pull;
-    for (size_t i = 0; i < items.size(); ++i) { curved += precision(i) * view(items[i] + 1).dot(direction) * view(items[i] + 1);
+    for (size_t i = 0; i < items.size(); ++i) {
+      curved += precision(i) * view(items[i] + 1).dot(direction) * view(items[i] + 1);
     }
     const float length = size / direction.dot(curved);
     found += length * direction;
@@ -44,7 +51,8 @@ auto found = Eigen::VectorXf::Map(step.data(), width).setZero();
   }
 }
 
-void FoldIn(const v1::FoldIn& fold, std::span<const float* const> items, std::span<const float> weights, std::span<float> reader) {
+void FoldIn(const v1::FoldIn& fold, std::span<const float* const> items,
+            std::span<const float> weights, std::span<float> reader) {
   const Eigen::Index width = std::ssize(reader);
   Eigen::VectorXf::Map(reader.data(), width) += Eigen::VectorXf::Map(fold.offset().data(), width);
   Vector step(width);

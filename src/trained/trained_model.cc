@@ -120,16 +120,16 @@ class IndexedModel final : public TrainedModel {
     const bool is_described = reader_prior_.OfReader(reader, own);
     std::array<const float*, kMaxFoldedItems> items;
     std::array<float, kMaxFoldedItems> weights;
-const v1::FoldIn& fold = model_.fold_in();
-size_t count = 0;
+    const v1::FoldIn& fold = model_.fold_in();
+    size_t count = 0;
     for (const ItemKey key : reader.history) {
       if (!model_.has_fold_in() || count == items.size()) break;
       const auto found = items_.find(key);
       if (found == items_.end()) continue;
       const float* item = RowOf(model_.item_vectors(), found->second, 1 + width()).data();
       if (std::count(items.data(), items.data() + count, item) > 0) continue;
-weights[count] = fold.item_weights().empty() ? 1 : AsSpan(fold.item_weights())[found->second];
-items[count++] = item;
+      weights[count] = fold.item_weights().empty() ? 1 : AsSpan(fold.item_weights())[found->second];
+      items[count++] = item;
     }
     if (count > 0) FoldIn(fold, {items.data(), count}, {weights.data(), count}, own);
     if ((View(own).array().abs() < 1e15F).all()) return is_described || count > 0;

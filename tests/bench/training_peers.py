@@ -28,33 +28,33 @@ class Fit:
 @dataclass(frozen=True)
 class Trainer:
     name: str
-    fit: Callable[[Split, Setting], Fit]
+    fit: Callable[[Split, Setting, int], Fit]
     # For each option: where the search starts, its step as a factor, and its limit.
     dials: dict[str, tuple[float, float, float]]
 
 
 def timed(work: Callable[[], object]) -> float:
-    start = time.thread_time()
+    start = time.perf_counter()
     work()
-    return time.thread_time() - start
+    return time.perf_counter() - start
 
 
-def implicit_fit(kind: type) -> Callable[[Split, Setting], Fit]:
-    def fit(split: Split, setting: Setting) -> Fit:
+def implicit_fit(kind: type) -> Callable[[Split, Setting, int], Fit]:
+    def fit(split: Split, setting: Setting, seed: int) -> Fit:
         with threadpoolctl.threadpool_limits(1):
-            model = kind(**setting, num_threads=1, random_state=1)
+            model = kind(**setting, num_threads=1, random_state=seed)
             seconds = timed(lambda: model.fit(split.train, show_progress=False))
         return Fit(model.user_factors, model.item_factors, seconds)
 
     return fit
 
 
-def cornac_bpr(split: Split, setting: Setting) -> Fit:
+def cornac_bpr(split: Split, setting: Setting, seed: int) -> Fit:
     users, items = split.train.shape
     maps = ({index: index for index in range(count)} for count in (users, items))
     data = cornac.data.Dataset(users, items, *maps, (*split.train.nonzero(), split.train.data))
     # With a seed it uses one thread.
-    model = cornac.models.BPR(**setting, seed=1)
+    model = cornac.models.BPR(**setting, seed=seed)
     with threadpoolctl.threadpool_limits(1):
         seconds = timed(lambda: model.fit(data))
     readers = np.column_stack([model.u_factors, np.ones(users, np.float32)])
@@ -96,7 +96,10 @@ PEERS = (
 
 
 def tune(trainer: Trainer, split: Split, cache: Path) -> tuple[Setting, float]:
-    """Turns one option at a time until no turn helps on the validation pairs."""
+    """Turns one option at a time until no turn helps on the validation pairs.
+
+    Then halves the last two, which set the cost, for as long as that loses next to nothing.
+    """
     path = cache / f"{split.name} {split.train.nnz} {trainer.name}.json"
     scores: dict[str, float] = json.loads(path.read_text()) if path.exists() else {}
 
@@ -104,7 +107,7 @@ def tune(trainer: Trainer, split: Split, cache: Path) -> tuple[Setting, float]:
         key = json.dumps(setting)
         if key not in scores:
             try:
-                fit = trainer.fit(split, setting)
+                fit = trainer.fit(split, setting, 1)
                 scores[key] = split.ndcg(fit.users, fit.items, split.validation)
             except implicit.recommender_base.ModelFitError:
                 scores[key] = 0
@@ -122,4 +125,8 @@ def tune(trainer: Trainer, split: Split, cache: Path) -> tuple[Setting, float]:
                     if score(tried) <= LEAST_GAIN * score(best):
                         break
                     best = tried
+    least = score(best) / LEAST_GAIN
+    for name in list(best)[-2:]:
+        while best[name] > 1 and score(cheaper := best | {name: best[name] // 2}) >= least:
+            best = cheaper
     return best, score(best)

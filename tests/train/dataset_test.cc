@@ -46,7 +46,7 @@ TEST(Dataset, JoinsAnImpressionToWhatCameOfIt) {
 TEST(Dataset, ReadsAnExport) {
   const Dataset data =
       ReadText({R"({"user_id":"ann","slots":[{"item_id":"a","slot":1,"impressions":1,"clicks":1},)"
-                R"({"item_id":"b","slot":2,"impressions":1},{"item_id":"unseen","slot":3}]})"})
+                R"({"item_id":"b","slot":2,"impressions":1},{"item_id":"unseen","slot":3,"impressions":0}]})"})
           .value();
   EXPECT_THAT(RowsOf(data), UnorderedElementsAre("ann a 1", "ann b 0"));
 }
@@ -55,7 +55,7 @@ TEST(Dataset, NamesTheFileAndLineOfABadRow) {
   const std::string events = "user_id,item_id,time\nann,a,2024-01-01\nbob,b,soon\ncy,c,\n";
   EXPECT_THAT(ErrorOf(events), HasSubstr("events: line 3: time"));
   EXPECT_THAT(RowsOf(ReadText({events}, {.skip_bad_rows = true}).value()), ElementsAre("ann a 1"));
-  
+
   EXPECT_THAT(ErrorOf("item_id\na\n"), HasSubstr("--column user_id=HEADER"));
   EXPECT_THAT(ErrorOf("user_id,item_id\nann,a\n", {.ratings = true}), HasSubstr("--column value"));
 }
@@ -69,7 +69,8 @@ TEST(Dataset, TellsNumbersFromCodesAndNames) {
   for (const v1::ModelColumn& column : data.reader_features.columns) {
     values[ColumnName(column)] = ValueOf(column, reader.facts()) - column.center();
   }
-  EXPECT_EQ(values, (decltype(values){{"age", -13.5}, {"plan=0", 0}, {"plan=1", 1}, {"zip=007", 1}}));
+  EXPECT_EQ(values,
+            (decltype(values){{"age", -13.5}, {"plan=0", 0}, {"plan=1", 1}, {"zip=007", 1}}));
 }
 
 TEST(GroupedRows, AgreesWithSortingInMemory) {

@@ -65,7 +65,8 @@ class Scorer {
   const TrainedModel& model() const { return *model_; }
   ReaderFacts User(int reader) const { return {model_->FindUser(absl::StrCat(reader))}; }
 
-  double Score(const ReaderFacts& reader, int item, std::span<const uint32_t> commenters = {}) const {
+  double Score(const ReaderFacts& reader, int item,
+               std::span<const uint32_t> commenters = {}) const {
     std::vector<float> own(model_->width());
     std::vector<float> other(1 + own.size());
     model_->ReaderVector(reader, own);
@@ -115,7 +116,8 @@ TEST_P(EveryLoss, FindsTastesAndFoldsInANewReaderNearlyAsWell) {
     std::vector<std::vector<ItemKey>> histories(kReaders);
     data.rows.ForEach({}, [&](const Row& row) {
       if (row.value == 0) return;
-      histories[std::stoi(data.reader_ids[row.reader])].push_back(KeyOfItem(data.items[row.item].id()));
+      histories[std::stoi(data.reader_ids[row.reader])].push_back(
+          KeyOfItem(data.items[row.item].id()));
     });
     const auto by_history = [&](int reader) { return ReaderFacts{.history = histories[reader]}; };
     EXPECT_GT(all.Auc(), 0.88);

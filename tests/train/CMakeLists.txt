@@ -1,0 +1,1 @@
+lede_test(train lede_train)
