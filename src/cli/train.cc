@@ -87,7 +87,7 @@ void ShowProgress(ProgressBar& bar, TrainOptions& options) {
   // Whole lines, which also suit a log file.
   options.progress = [&bar, next = absl::InfinitePast()](const TrainProgress& progress) mutable {
     const bool is_one_of_many = progress.most_passes > 12 && progress.pass < progress.most_passes;
-if (is_one_of_many && absl::Now() < next) return;
+    if (is_one_of_many && absl::Now() < next) return;
     next = absl::Now() + absl::Seconds(1);
     bar.PrintLine(absl::StrCat("pass ", progress.pass, " of ", progress.most_passes,
                                progress.figure.empty() ? "" : ": ", progress.figure));

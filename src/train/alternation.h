@@ -10,9 +10,10 @@
 namespace lede {
 
 struct Turn {
-// Of the rows of each trained vector.
-float MeanCount() const { return static_cast<float>(rows.file().size()) / static_cast<float>(side.trained.size()); }
-
+  // Of the rows of each trained vector.
+  float MeanCount() const {
+    return static_cast<float>(rows.file().size()) / static_cast<float>(side.trained.size());
+  }
 
   FactorSide& side;
   const FactorSide& other;

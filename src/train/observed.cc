@@ -53,7 +53,7 @@ class ObservedFit {
       benches_[thread].Gather(turn, rows);
       Weigh(rows, benches_[thread], tally);
       if (!heeds_variances) tally.variances.clear();
-Update(turn.side, rows[0].*turn.key, own, benches_[thread], tally);
+      Update(turn.side, rows[0].*turn.key, own, benches_[thread], tally);
     });
     double loss = 0;
     for (const Tally& tally : tallies_) loss += tally.loss;
@@ -133,9 +133,11 @@ void FitObserved(const FactorTask& task, const Turn& readers, const Turn& items,
   const auto level = static_cast<float>(
       is_squared ? factors.mean_value : Logit(std::clamp(factors.mean_value, 1e-5, 1 - 1e-5)));
   // The first prior lets through patterns of half the strength that chance alone would make.
-const auto deviation = static_cast<float>(std::sqrt(factors.value_variance));
-const float chance_strength = (is_squared ? 2 / deviation : deviation) * (std::sqrt(readers.MeanCount()) + std::sqrt(items.MeanCount()));
-std::vector<float> spread(factors.items.vectors.width(), std::min(2 / chance_strength, std::sqrt(variance) / 2));
+  const auto deviation = static_cast<float>(std::sqrt(factors.value_variance));
+  const float chance_strength = (is_squared ? 2 / deviation : deviation) *
+                                (std::sqrt(readers.MeanCount()) + std::sqrt(items.MeanCount()));
+  std::vector<float> spread(factors.items.vectors.width(),
+                            std::min(2 / chance_strength, std::sqrt(variance) / 2));
   spread[0] = spread[1] = variance / 4;
   Random random(task.options.seed);
   factors.items.Scatter(task.columns(), std::sqrt(spread[2]) / 2, random);

@@ -39,9 +39,9 @@ std::vector<float> WeighByCount(const Turn& turn, size_t rows) {
 // Chance alone makes patterns about as strong as the root of a typical click's reader's count, plus
 // that of its item's.
 float RootOfTypicalCount(const Turn& turn) {
-double squares = 0;
-for (const uint32_t row : turn.side.trained) squares += std::pow(turn.rows.CountOf(row), 2);
-return static_cast<float>(std::sqrt(squares / static_cast<double>(turn.rows.file().size())));
+  double squares = 0;
+  for (const uint32_t row : turn.side.trained) squares += std::pow(turn.rows.CountOf(row), 2);
+  return static_cast<float>(std::sqrt(squares / static_cast<double>(turn.rows.file().size())));
 }
 
 class WholeDataFit {
@@ -51,7 +51,7 @@ class WholeDataFit {
         readers_{readers, PriorFit(readers.side),
                  WeighByCount(readers, task.data.reader_ids.size())},
         items_{items, PriorFit(items.side), WeighByCount(items, task.data.items.size())},
-        
+
         unit_ridge_(0.45F * (RootOfTypicalCount(readers) + RootOfTypicalCount(items))) {}
 
   void Pass(float regularization, const HeldBack* held_back) {

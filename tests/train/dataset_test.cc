@@ -45,8 +45,9 @@ TEST(Dataset, JoinsAnImpressionToWhatCameOfIt) {
 
 TEST(Dataset, ReadsAnExport) {
   const Dataset data =
-      ReadText({R"({"user_id":"ann","slots":[{"item_id":"a","slot":1,"impressions":1,"clicks":1},)"
-                R"({"item_id":"b","slot":2,"impressions":1},{"item_id":"unseen","slot":3,"impressions":0}]})"})
+      ReadText(
+          {R"({"user_id":"ann","awaits_impressions":true,"slots":[{"item_id":"a","slot":1,"impressions":1,"clicks":1},)"
+           R"({"item_id":"b","slot":2,"impressions":1},{"item_id":"unseen","slot":3,"impressions":0}]})"})
           .value();
   EXPECT_THAT(RowsOf(data), UnorderedElementsAre("ann a 1", "ann b 0"));
 }
