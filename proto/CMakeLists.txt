@@ -36,3 +36,5 @@ lede_proto_library(lede_simulation_proto ROOT ${CMAKE_CURRENT_SOURCE_DIR}
                    FILES lede/v1/world.proto lede/v1/simulation.proto)
 lede_proto_library(lede_trained_proto ROOT ${CMAKE_CURRENT_SOURCE_DIR}
                    FILES lede/v1/trained_model.proto)
+lede_proto_library(lede_insight_proto ROOT ${CMAKE_CURRENT_SOURCE_DIR}
+                   FILES lede/stored/insight.proto)

@@ -1,0 +1,1 @@
+lede_library(insight lede_catalog lede_insight_proto)

@@ -1,0 +1,1 @@
+lede_test(insight lede_insight)
