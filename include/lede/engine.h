@@ -21,6 +21,7 @@
 #include "lede/v1/log.pb.h"
 #include "lede/v1/models.pb.h"
 #include "lede/v1/recommender.pb.h"
+#include "lede/v1/rules.pb.h"
 
 namespace lede {
 
@@ -91,6 +92,20 @@ class Engine {
 
   virtual void GetItemStats(const v1::GetItemStatsRequest& request,
                             v1::GetItemStatsResponse& response, Done done) = 0;
+
+  virtual void ListModules(const v1::ListModulesRequest& request, v1::ListModulesResponse& response,
+                           Done done) = 0;
+  virtual void GetTradeOff(const v1::GetTradeOffRequest& request, v1::GetTradeOffResponse& response,
+                           Done done) = 0;
+
+  virtual void PutRule(const v1::PutRuleRequest& request, v1::PutRuleResponse& response,
+                       Done done) = 0;
+  virtual void PreviewRule(const v1::PreviewRuleRequest& request, v1::PreviewRuleResponse& response,
+                           Done done) = 0;
+  virtual void DeleteRule(const v1::DeleteRuleRequest& request, v1::DeleteRuleResponse& response,
+                          Done done) = 0;
+  virtual void ListRules(const v1::ListRulesRequest& request, v1::ListRulesResponse& response,
+                         Done done) = 0;
 
   virtual void ListExperiments(const v1::ListExperimentsRequest& request,
                                v1::ListExperimentsResponse& response, Done done) = 0;

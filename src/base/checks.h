@@ -21,6 +21,7 @@ inline constexpr size_t kMaxAttributeValueBytes = 4096;
 inline constexpr size_t kMaxNames = 256;  // Of topics, pools, features, factors or modules.
 inline constexpr size_t kMaxEntries = 10'000;
 inline constexpr int kMaxSlots = 1000;
+inline constexpr int kMaxVariants = 16;
 
 // The start of a caller's text, cut between characters.
 absl::string_view Truncate(absl::string_view text, size_t max_bytes);

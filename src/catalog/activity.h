@@ -79,6 +79,13 @@ class Activity {
     }
   }
 
+  // Calls visit(Theme) for each that they have clicked.
+  void VisitClickedThemes(const auto& visit) const {
+    for (size_t i = 0; i < theme_count_; ++i) {
+      if (theme_clicks_[i] > 0) visit(themes_[i]);
+    }
+  }
+
   Micros last_time = 0;
   // They have done more than be shown things.
   bool has_acted = false;

@@ -62,6 +62,17 @@ void DropSeen(absl::flat_hash_set<std::string> seen, Strings& names) {
   names.erase(std::remove_if(names.begin(), names.end(), is_seen), names.end());
 }
 
+absl::Status CheckVariants(const v1::Item& item) {
+  LEDE_RETURN_IF_ERROR(CheckCount("variants", item.variants_size(), kMaxVariants));
+  absl::flat_hash_set<absl::string_view> ids;
+  for (const v1::Variant& variant : item.variants()) {
+    LEDE_RETURN_IF_ERROR(CheckId("a variant's id", variant.id()));
+    if (!ids.insert(variant.id()).second)
+      return Invalid("two variants have the id ", Quote(variant.id()), ": give each its own");
+  }
+  return absl::OkStatus();
+}
+
 absl::Status CheckItemSize(const v1::Item& item) {
   if (item.ByteSizeLong() > kMaxItemBytes) {
     return Invalid("the item is ", item.ByteSizeLong(), " bytes: shorten its text or payload to ",
@@ -106,11 +117,12 @@ absl::Status CheckItem(const v1::Item& item, const v1::Config& config) {
       ToMicros(item.expire_time()) < ToMicros(item.publish_time())) {
     return Invalid("expire_time is before publish_time: correct one, or delete the item");
   }
+  LEDE_RETURN_IF_ERROR(CheckVariants(item));
   LEDE_RETURN_IF_ERROR(CheckItemSize(item));
   return CheckClearFields(
       item.clear_fields(),
       {"title", "url", "text", "topics", "source", "pools", "payload", "publish_time",
-       "expire_time", "attributes", "entities", "embedding", "producer_id", "action"});
+       "expire_time", "attributes", "entities", "embedding", "producer_id", "action", "variants"});
 }
 
 absl::Status CheckUser(const v1::User& user, const v1::Config& config) {
@@ -131,6 +143,7 @@ void MergeUpsert(const v1::Item& update, v1::Item& target) {
   if (!update.pools().empty()) target.clear_pools();
   if (!update.entities().empty()) target.clear_entities();
   if (!update.embedding().empty()) target.clear_embedding();
+  if (!update.variants().empty()) target.clear_variants();
   if (update.has_publish_time()) target.clear_publish_time();
   if (update.has_expire_time()) target.clear_expire_time();
   target.clear_update_time();

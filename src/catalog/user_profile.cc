@@ -62,6 +62,8 @@ void AbsorbProfile(const stored::Reader& from, stored::Reader& into) {
   if (!into.has_shift() && std::ranges::equal(from.factors(), into.factors()) && from.has_shift()) {
     *into.mutable_shift() = from.shift();
   }
+  if (from.last_click().time() > into.last_click().time())
+    *into.mutable_last_click() = from.last_click();
   if (from.has_leanings()) Absorb(from.leanings(), *into.mutable_leanings());
 }
 

@@ -17,6 +17,7 @@ auto AsArray(std::vector<float>& values) {
 void AdjustedCandidates::Reset(Candidates& plain) {
   plain_ = &plain;
   prospects = plain.prospects;
+  clicks_.clear();
   mean_.assign(plain.Mean().begin(), plain.Mean().end());
   variance_.assign(plain.Variance().begin(), plain.Variance().end());
   base_variance_.assign(plain.BaseVariance().begin(), plain.BaseVariance().end());
@@ -43,6 +44,30 @@ void AdjustedCandidates::SpareNewReader(size_t reads) {
       std::lerp(0.25F, 1.0F, std::min(static_cast<float>(reads) / kRegularReads, 1.0F));
   AsArray(variance_) *= daring * daring;
   AsArray(base_variance_) *= daring * daring;
+}
+
+void AdjustedCandidates::Weigh(std::span<const Worth> worths, float reach) {
+  thread_local std::vector<float> means, doubts;
+  means.resize(worths.size());
+  doubts.resize(worths.size());
+  for (size_t i = 0; i < worths.size(); ++i) {
+    means[i] = 1 + reach * (worths[i].mean - 1);
+    doubts[i] = reach * reach * worths[i].variance;
+  }
+  AsArray(mean_) = (AsArray(means) / (1 + (-AsArray(mean_)).min(50).exp())).log();
+  AsArray(doubts) = (AsArray(doubts) / AsArray(means).square()).min(1);
+  AsArray(variance_) += AsArray(doubts);
+  AsArray(base_variance_) += AsArray(doubts);
+}
+
+std::span<const float> AdjustedCandidates::Clicks() {
+  if (!clicks_.empty()) return clicks_;
+  clicks_.assign(plain_->Clicks().begin(), plain_->Clicks().end());
+  AsArray(clicks_) *=
+      (AsArray(mean_) - Eigen::ArrayXf::Map(plain_->Mean().data(), std::ssize(mean_)))
+          .min(20)
+          .exp();
+  return clicks_;
 }
 
 }  // namespace lede

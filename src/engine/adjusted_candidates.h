@@ -4,6 +4,7 @@
 
 #include "lede/policy.h"
 #include "lede/v1/config.pb.h"
+#include "rank/worths.h"
 
 namespace lede {
 
@@ -18,12 +19,18 @@ class AdjustedCandidates final : public Candidates {
   // Shrinks the doubt that a policy explores by, most for a reader with no history.
   void SpareNewReader(size_t reads);
 
+  // Makes the means those of the chance of a click times its worth, and adds the doubt about that.
+  // Each candidate's worth is `reach` of the way from 1 to that given.
+  void Weigh(std::span<const Worth> worths, float reach);
+  void Lift(uint32_t candidate, float log_odds) { mean_[candidate] += log_odds; }
+
   size_t size() const override { return mean_.size(); }
   std::span<const float> Mean() override { return mean_; }
   std::span<const float> Variance() override { return variance_; }
   std::span<const float> BaseVariance() override { return base_variance_; }
   std::span<const float> Impressions() override { return plain_->Impressions(); }
-  std::span<const float> Clicks() override { return plain_->Clicks(); }
+  // In step with the means, for policies that go by counts.
+  std::span<const float> Clicks() override;
   std::span<const float> SecondsLeft() override { return plain_->SecondsLeft(); }
   std::span<const float> LifeLeft() override { return plain_->LifeLeft(); }
   std::span<const float> CallerOrder() override { return plain_->CallerOrder(); }
@@ -36,6 +43,7 @@ class AdjustedCandidates final : public Candidates {
   std::vector<float> mean_;
   std::vector<float> variance_;
   std::vector<float> base_variance_;
+  std::vector<float> clicks_;
 };
 
 }  // namespace lede

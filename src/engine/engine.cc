@@ -13,7 +13,10 @@
 #include "engine/model_calls.h"
 #include "engine/reads.h"
 #include "engine/recommender.h"
+#include "engine/rule_calls.h"
+#include "engine/what_if.h"
 #include "engine/writes.h"
+#include "rank/check_rule.h"
 
 namespace lede {
 namespace {
@@ -111,6 +114,41 @@ class LocalEngine final : public Engine {
     SubmitRead(request, response, std::move(done));
   }
 
+  void ListModules(const v1::ListModulesRequest& request, v1::ListModulesResponse& response,
+                   Done done) override {
+    SubmitRead(request, response, [this, &response, done = std::move(done)](absl::Status status) {
+      for (v1::ModuleStatus& module : *response.mutable_modules())
+        module.set_usual_count(recommender_.samples().UsualCount(module.name()));
+      done(std::move(status));
+    });
+  }
+  void GetTradeOff(const v1::GetTradeOffRequest& request, v1::GetTradeOffResponse& response,
+                   Done done) override {
+    RunLongJob(done, [this, &request, &response, done] {
+      done(Look([&](const Snapshot& snapshot, Micros now) {
+        return PredictTradeOff(request, snapshot, now, recommender_, response);
+      }));
+    });
+  }
+
+  void PutRule(const v1::PutRuleRequest& request, v1::PutRuleResponse& response,
+               Done done) override {
+    Submit(CommandFor(request, response), std::move(done));
+  }
+  void PreviewRule(const v1::PreviewRuleRequest& request, v1::PreviewRuleResponse& response,
+                   Done done) override {
+    RunLongJob(done,
+               [this, &request, &response, done] { done(Preview(request.rule(), response)); });
+  }
+  void DeleteRule(const v1::DeleteRuleRequest& request, v1::DeleteRuleResponse& response,
+                  Done done) override {
+    Submit(CommandFor(request, response), std::move(done));
+  }
+  void ListRules(const v1::ListRulesRequest& request, v1::ListRulesResponse& response,
+                 Done done) override {
+    SubmitRead(request, response, std::move(done));
+  }
+
   void ListExperiments(const v1::ListExperimentsRequest& request,
                        v1::ListExperimentsResponse& response, Done done) override {
     SubmitRead(request, response, std::move(done));
@@ -144,10 +182,11 @@ class LocalEngine final : public Engine {
   }
 
   absl::StatusOr<Forecast> Foresee(const v1::RecommendRequest& request) override {
-    std::unique_lock lock(client_mutex_, std::defer_lock);
-    if (!thread_) lock.lock();
-    const std::shared_ptr<const Snapshot> snapshot = learner_->snapshot();
-    return recommender_.Foresee({*snapshot, Now()}, request);
+    absl::StatusOr<Forecast> forecast;
+    LEDE_RETURN_IF_ERROR(Look([&](const Snapshot& snapshot, Micros now) {
+      return (forecast = recommender_.Foresee({snapshot, now}, request)).status();
+    }));
+    return forecast;
   }
 
   absl::Status Reconfigure(const v1::Config& config) override {
@@ -190,6 +229,25 @@ class LocalEngine final : public Engine {
     absl::Status status = answer(*learner_->snapshot(), Now());
     Commit({});
     return status;
+  }
+
+  // As Serve, for what records nothing.
+  absl::Status Look(absl::FunctionRef<absl::Status(const Snapshot&, Micros)> answer) {
+    std::unique_lock lock(client_mutex_, std::defer_lock);
+    if (!thread_) lock.lock();
+    return answer(*learner_->snapshot(), Now());
+  }
+
+  absl::Status Preview(const v1::Rule& rule, v1::PreviewRuleResponse& response) {
+    const auto check = [&](const State& state) {
+      response.set_text(TextOf(rule, state.items()));
+      return CheckNewRule(rule, state, Now());
+    };
+    LEDE_RETURN_IF_ERROR(Await([&](Done done) { Submit({.read = check}, std::move(done)); }));
+    return Look([&](const Snapshot& snapshot, Micros now) {
+      PredictCosts(rule, snapshot, now, recommender_, response);
+      return absl::OkStatus();
+    });
   }
 
   absl::Status ServeBatch(const v1::BatchRecommendRequest& request,

@@ -43,9 +43,43 @@ float EffectOf(Token::Kind kind, const std::string& name, const ModelSummary& mo
   return effect == model.role_effects->end() ? 0 : effect->second;
 }
 
-}  // namespace
+// Whether the candidate would be listed with no exploring, and with no steering either.
+struct Merit {
+  bool is_sure;
+  bool is_sure_of_clicks;
+};
 
-v1::Explanation Explain(Visit& visit, uint32_t candidate, bool is_explored) {
+void AddSteering(const Visit& visit, uint32_t candidate, size_t slot, Merit merit,
+                 Explainer& explainer) {
+  const v1::ModuleConfig& config = visit.settings().config;
+  if (!merit.is_sure) {
+    const bool is_surprise =
+        config.list().serendipity() > 0 && visit.plan.IsSerendipitous(candidate);
+    is_surprise ? explainer.SetReason("serendipity", "Outside your usual topics")
+                : explainer.SetReason("exploring", "Something different");
+  } else if (!merit.is_sure_of_clicks && visit.module->steering->blend) {
+    explainer.SetReason("objective", "Worth more when it is read");
+  } else if (!merit.is_sure_of_clicks && config.has_list()) {
+    explainer.SetReason("diversity", "For a more varied list");
+  }
+  bool is_pinned = false;
+  for (const LiveSteer* live : visit.steers) {
+    const Steer& steer = *live->steer;
+    if (!steer.Covers(*visit.items[slot])) continue;
+    if (!steer.rule.id().empty()) explainer.explanation.add_rule_ids(steer.rule.id());
+    const auto pinned_slot = std::min<size_t>(steer.rule.slot(), visit.items.size());
+    is_pinned |= pinned_slot == slot + 1 && steer.rule.slot() <= visit.request->count() &&
+                 visit.request->page_token().empty();
+    if (steer.Is(v1::Rule::BOOST) && live->lift > 0) {
+      explainer.SetReason("boosted", "Boosted by the editors");
+    } else if (!merit.is_sure_of_clicks && (live->lift > 0 || live->IsOwedAt(visit.now))) {
+      explainer.SetReason("guaranteed", "Given a place by the editors");
+    }
+  }
+  if (is_pinned) explainer.SetReason("pinned", "Pinned by the editors");
+}
+
+v1::Explanation Explain(Visit& visit, uint32_t candidate, size_t slot, Merit merit) {
   const ModelSummary& model = visit.module->model;
   const uint32_t row = visit.eligible.RowAt(candidate);
   const Item& item = visit.module->roster.ItemAt(row);
@@ -78,8 +112,29 @@ v1::Explanation Explain(Visit& visit, uint32_t candidate, bool is_explored) {
   }
   explainer.Add("reader", visit.candidates.Mean()[candidate] - explainer.sum,
                 "Clicked by readers like you");
-  if (is_explored) explainer.SetReason("exploring", "Something different");
+  AddSteering(visit, candidate, slot, merit, explainer);
   return std::move(explainer.explanation);
+}
+
+}  // namespace
+
+void ExplainSlots(Visit& visit, const SlateTask& task, std::span<const uint32_t> slate,
+                  uint64_t seed) {
+  SlateChooser chooser;
+  if (!visit.request->dry_run()) {
+    const std::vector<double> chances = chooser.Probabilities(task, slate, seed);
+    for (size_t slot = 0; slot < slate.size(); ++slot)
+      visit.reply.slots[slot].probability = static_cast<float>(chances[slot]);
+  }
+  const std::vector<uint32_t> surest = chooser.ChooseWithoutExploring(task);
+  const std::vector<uint32_t>& by_clicks =
+      chooser.ChooseWithoutExploring({task.policy, visit.candidates, task.count});
+  for (size_t slot = 0; slot < slate.size(); ++slot) {
+    const Merit merit{std::ranges::count(surest, slate[slot]) > 0,
+                      std::ranges::count(by_clicks, slate[slot]) > 0};
+    visit.reply.explanations.push_back(
+        Explain(visit, slate[slot], slot, merit).SerializeAsString());
+  }
 }
 
 void NameSeed(const Library& library, Micros now, v1::Explanation& explanation) {

@@ -4,8 +4,9 @@
 
 namespace lede {
 
-// Says why a scored candidate is on the list. `is_explored` if the means alone would leave it off.
-v1::Explanation Explain(Visit& visit, uint32_t candidate, bool is_explored);
+// Gives the reply's slots their explanations and, unless it is a dry run, their probabilities.
+void ExplainSlots(Visit& visit, const SlateTask& task, std::span<const uint32_t> slate,
+                  uint64_t seed);
 
 // Puts the because_item_id's title into the text, or drops that id if the item is no longer there
 // or is not for all to see.

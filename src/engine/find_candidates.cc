@@ -75,10 +75,10 @@ bool Search(Visit& visit) {
 
 void Select(Visit& visit, std::optional<std::span<const uint32_t>> among) {
   const stored::Choices& choices = visit.profile.choices();
-  visit.eligible.Select(
-      visit.module->roster, *visit.request, visit.now,
-      {visit.excluded, AsSpan(choices.muted()), visit.reader().user_id, AsSpan(choices.follows())},
-      among);
+  visit.eligible.Select(visit.module->roster, *visit.request, visit.now,
+                        {visit.excluded, AsSpan(choices.muted()), visit.blocked,
+                         visit.reader().user_id, AsSpan(choices.follows())},
+                        among);
 }
 
 void Nominate(ItemKey item, Visit& visit) {
@@ -103,8 +103,25 @@ bool NominateBest(Visit& visit) {
   return false;
 }
 
+// What is buried is no part of enough.
+bool NominateBestUnburied(Visit& visit) {
+  const size_t blocked = visit.blocked.size();
+  const size_t excluded = visit.excluded.size();
+  for (const LiveSteer* live : visit.steers) {
+    if (!live->steer->Is(v1::Rule::BURY)) continue;
+    live->steer->tag != 0 ? visit.blocked.push_back(live->steer->tag)
+                          : visit.excluded.push_back(live->steer->item);
+  }
+  const bool has_enough = NominateBest(visit);
+  visit.blocked.resize(blocked);
+  visit.excluded.resize(excluded);
+  return has_enough;
+}
+
 void NominateOthers(Visit& visit, Random* random) {
   const ModuleSnapshot& module = *visit.module;
+  for (const LiveSteer* live : visit.steers)
+    visit.shortlist.insert(visit.shortlist.end(), live->nominees.begin(), live->nominees.end());
   for (int i = 0; i < visit.settings().config.signals_size(); ++i) {
     for (const Link& link : visit.findings[i].Strongest(module.index, kFromSource))
       visit.shortlist.push_back(module.index.RowOf(link.item));
@@ -131,7 +148,7 @@ void FindCandidates(Visit& visit, Random* random, std::span<const Reply::Slot> w
     for (const std::string& id : request.candidate_ids()) Nominate(KeyOfItem(id), visit);
     return Select(visit, visit.shortlist);
   }
-  if (!visit.module->best_rows.has_clusters() || request.exact() || !NominateBest(visit))
+  if (!visit.module->best_rows.has_clusters() || request.exact() || !NominateBestUnburied(visit))
     return Select(visit, std::nullopt);
   NominateOthers(visit, random);
   for (const Reply::Slot& slot : wanted) Nominate(slot.item, visit);

@@ -93,6 +93,11 @@ class Translator {
       slot.set_slot(logged.slots_size());
       slot.set_impressions(decision.awaits_impressions() ? 0 : 1);
     }
+    for (const stored::ShownVariant& variant : decision.variants()) {
+      v1::LoggedSlot& slot = *logged.mutable_slots(static_cast<int>(variant.slot()));
+      slot.set_variant_id(variant.id());
+      slot.set_variant_probability(Widen(variant.chances(static_cast<int>(variant.place()))));
+    }
     logged.set_awaits_impressions(decision.awaits_impressions());
     logged.set_cacheable(decision.cacheable());
     return logged.ByteSizeLong();
@@ -113,6 +118,8 @@ class Translator {
         absl::ConsumePrefix(&value, (i > 0 ? context.attribute_values(i - 1) : "") + "/");
       (*logged.mutable_attributes())[context.attribute_names(i)] = std::string(value);
     }
+    for (int i = 0; i < context.breakdown_names_size(); ++i)
+      (*logged.mutable_attributes())[context.breakdown_names(i)] = context.breakdown_values(i);
     for (int i = 0; i < context.feature_names_size(); ++i)
       (*logged.mutable_features())[context.feature_names(i)] = Widen(context.feature_values(i));
   }

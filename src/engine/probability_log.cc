@@ -21,8 +21,11 @@ constexpr int kIdleRatio = 100;
 // Paid in advance, so that a burst of jobs on a large pool cannot hold up the learner.
 Micros LeastTime(const ProbabilityLog::Job& job) {
   constexpr size_t kScoresPerMicrosecond = 2000;
-  return static_cast<Micros>(job.candidates.size() * SlateChooser::kVersions /
-                             kScoresPerMicrosecond);
+  constexpr size_t kComposedSlotsPerMicrosecond = 20;
+  const size_t size = job.candidates.size();
+  const size_t composed = job.composition ? job.slate.size() * (SlateChooser::kVersions + size) : 0;
+  return static_cast<Micros>(size * SlateChooser::kVersions / kScoresPerMicrosecond +
+                             composed / kComposedSlotsPerMicrosecond);
 }
 
 std::vector<ItemNumber> InCallersOrder(const ProbabilityLog::Job& job) {
@@ -62,8 +65,10 @@ void ProbabilityLog::Flush(DecisionQueue& journal) {
     stored::Probabilities& probabilities = *record.mutable_probabilities();
     probabilities.set_decision(job.decision);
     probabilities.set_share(static_cast<float>(job.share));
-    for (const double chance :
-         chooser_.Probabilities(*job.policy, job.candidates, job.slate, job.seed)) {
+    if (job.composition) job.composition->plan.Rebind(job.composition->eligible);
+    const SlateTask task{*job.policy, job.candidates, job.count,
+                         job.composition ? &job.composition->plan : nullptr};
+    for (const double chance : chooser_.Probabilities(task, job.slate, job.seed)) {
       probabilities.add_chances(static_cast<float>(chance));
     }
     probabilities.mutable_ctrs()->Add(job.ctrs.begin(), job.ctrs.end());

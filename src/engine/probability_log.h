@@ -8,8 +8,8 @@
 #include "base/hash.h"
 #include "base/micros.h"
 #include "journal/decision_queue.h"
-#include "policy/slate.h"
 #include "policy/stored_candidates.h"
+#include "rank/list_plan.h"
 
 namespace lede {
 
@@ -17,6 +17,13 @@ namespace lede {
 // the request threads and for as many decisions as a rate allows.
 class ProbabilityLog {
  public:
+  // A plan, with all that it points to.
+  struct Composition {
+    std::shared_ptr<const void> snapshot;
+    Eligible eligible;
+    ListPlan plan;
+  };
+
   struct Job {
     Position decision;
     double share;
@@ -29,6 +36,9 @@ class ProbabilityLog {
     std::vector<float> ctrs;
     // Of each candidate, or empty if there are more than a request can name.
     std::vector<ItemNumber> numbers;
+    size_t count;
+    // Null if the list was not composed.
+    std::unique_ptr<Composition> composition;
   };
 
   // If `is_paced`, slow jobs lower the rate, so that they take a small share of one core.

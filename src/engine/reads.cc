@@ -7,9 +7,12 @@
 #include "base/checks.h"
 #include "base/pace.h"
 #include "base/status.h"
+#include "rank/check_rule.h"
 
 namespace lede {
 namespace {
+
+constexpr size_t kMaxUrlBytes = 1000;
 
 // Fills one page of a listing. Its token holds the last id, and a hash that catches a wrong token.
 class Page {
@@ -77,7 +80,61 @@ std::vector<const Item*> BestItems(const Module& module, const State& state, Mic
   return items;
 }
 
+void DescribeContent(const Item& item, const Worths& worths, v1::ItemStats& stats) {
+  const v1::Item& fields = item.fields();
+  stats.set_title(std::string(Truncate(fields.title(), 200)));
+  if (fields.url().size() <= kMaxUrlBytes) stats.set_url(fields.url());
+  for (int i = 0; i < std::min(fields.topics_size(), 4); ++i) stats.add_topics(fields.topics(i));
+  stats.set_source(std::string(Truncate(fields.source(), kMaxIdBytes)));
+  const std::span<const Worth> per_click = worths.Of(item.key, CategoryOf(fields));
+  for (size_t type = 0; type < per_click.size(); ++type)
+    (*stats.mutable_per_click())[worths.types()[type]] = per_click[type].mean;
+}
+
+void AddConstraints(const Module& module, const State& state, Micros now,
+                    v1::ModuleStatus& status) {
+  const auto add = [&](uint64_t key, double target, const std::string& text) {
+    v1::ConstraintStatus& constraint = *status.add_constraints();
+    constraint.set_text(text);
+    constraint.set_target(target);
+    module.helm().prices().Describe(key, constraint);
+    return &constraint;
+  };
+  if (const double floor = module.settings().config.objective().min_click_share(); floor > 0)
+    add(Prices::kClickFloor, floor,
+        absl::StrCat("Keep ", 100 * floor, "% of the achievable clicks"));
+  const auto add_share = [&](const Steer& steer) {
+    if (steer.rule.min_share() == 0 || !steer.IsFor(module.name()) || !steer.IsInForceAt(now))
+      return;
+    add(steer.key, steer.rule.min_share(), TextOf(steer.rule, state.items()))
+        ->set_rule_id(steer.rule.id());
+  };
+  for (const auto& quota : module.helm().quotas()) add_share(*quota);
+  for (const RuleBook::Entry& entry : state.rules().entries()) add_share(*entry.steer);
+}
+
 }  // namespace
+
+absl::Status Read(const v1::ListModulesRequest& /*request*/, v1::ListModulesResponse& response,
+                  const State& state, Micros now) {
+  *response.mutable_breakdowns() = state.config().breakdowns();
+  *response.mutable_time() = ToTimestamp(now);
+  for (const v1::ModuleConfig& config : state.config().modules()) {
+    const Lineup::Served& served = *state.lineup().Find(config.name());
+    const Module& module = *served.main();
+    v1::ModuleStatus& status = *response.add_modules();
+    status.set_name(config.name());
+    status.set_kind(v1::ModuleConfig::Kind_Name(module.settings().config.kind()));
+    status.set_needs_context(module.settings().needs_context);
+    for (int arm = 0; served.split && arm < config.experiment().arms_size(); ++arm)
+      status.add_arms(config.experiment().arms(arm).name());
+    *status.mutable_objective() = module.settings().config.objective().weights();
+    if (status.objective().empty()) (*status.mutable_objective())[std::string(kClick)] = 1;
+    for (const auto& type : module.helm().outcomes().types()) status.add_outcomes(type.name());
+    AddConstraints(module, state, now, status);
+  }
+  return absl::OkStatus();
+}
 
 absl::Status Read(const v1::ListItemsRequest& request, v1::ListItemsResponse& response,
                   const State& state, Micros /*now*/) {
@@ -110,6 +167,7 @@ absl::Status Read(const v1::GetItemStatsRequest& request, v1::GetItemStatsRespon
   LEDE_ASSIGN_OR_RETURN(const uint32_t arm, served->PlaceOf(request.arm()));
   const Module* module = served->arms[arm];
   LEDE_RETURN_IF_ERROR(CheckIds("item_ids", request.item_ids(), kMaxEntries));
+  const std::shared_ptr<const Worths> worths = module->helm().outcomes().Fit(now);
   const auto describe = [&](const std::string& id) {
     v1::ItemStats& stats = *response.add_items();
     stats.set_item_id(id);
@@ -119,7 +177,8 @@ absl::Status Read(const v1::GetItemStatsRequest& request, v1::GetItemStatsRespon
         branch.model().AddTotals(KeyOfItem(id), stats);
     }
     if (const Item* item = state.items().Find(KeyOfItem(id))) {
-      stats.set_title(std::string(Truncate(item->fields().title(), 200)));
+      DescribeContent(*item, *worths, stats);
+      module->helm().headlines().Describe(*item, stats);
     }
     Pace();
   };

@@ -15,5 +15,8 @@ absl::Status Read(const v1::GetItemStatsRequest& request, v1::GetItemStatsRespon
                   const State& state, Micros now);
 absl::Status Read(const v1::ListExperimentsRequest& request, v1::ListExperimentsResponse& response,
                   const State& state, Micros now);
+// Leaves out each module's usual_count.
+absl::Status Read(const v1::ListModulesRequest& request, v1::ListModulesResponse& response,
+                  const State& state, Micros now);
 
 }  // namespace lede

@@ -8,6 +8,7 @@
 #include "engine/explain.h"
 #include "engine/find_candidates.h"
 #include "engine/page_token.h"
+#include "engine/steer_visit.h"
 #include "learn/context.h"
 
 namespace lede {
@@ -54,7 +55,8 @@ void FillSlots(Visit& visit, std::span<const uint32_t> slate) {
     const uint32_t row = visit.eligible.RowAt(candidate);
     const RosterTile& tile = *visit.module->roster.tiles[row / kTileRows];
     visit.items.push_back(tile.items[row % kTileRows].get());
-    visit.reply.slots.push_back({tile.keys[row % kTileRows], Sigmoid(mean[candidate]), 1});
+    visit.reply.slots.push_back({tile.keys[row % kTileRows], Sigmoid(mean[candidate]), 1,
+                                 (tile.has_variants >> row % kTileRows & 1) != 0});
     visit.reply.bytes += tile.teaser_bytes[row % kTileRows];
     if (candidates.is_personalised())
       standings += static_cast<char>(candidates.StandingAt(row).ToByte());
@@ -63,20 +65,14 @@ void FillSlots(Visit& visit, std::span<const uint32_t> slate) {
   }
 }
 
-void ExplainSlots(Visit& visit, Candidates& ranked, std::span<const uint32_t> slate,
-                  uint64_t seed) {
-  const Policy& policy = *visit.module->policy;
-  SlateChooser chooser;
-  if (!visit.request->dry_run()) {
-    const std::vector<double> chances = chooser.Probabilities(policy, ranked, slate, seed);
-    for (size_t slot = 0; slot < slate.size(); ++slot)
-      visit.reply.slots[slot].probability = static_cast<float>(chances[slot]);
-  }
-  const std::vector<uint32_t>& surest =
-      chooser.ChooseWithoutExploring(policy, ranked, slate.size());
-  for (const uint32_t candidate : slate) {
-    visit.reply.explanations.push_back(
-        Explain(visit, candidate, std::ranges::count(surest, candidate) == 0).SerializeAsString());
+// Lays the variant over the item's own teaser, if the item still has it.
+void ShowVariant(const v1::Item& fields, const std::string& id, v1::RecommendedItem& item) {
+  for (const v1::Variant& variant : fields.variants()) {
+    if (variant.id() != id) continue;
+    item.set_variant_id(id);
+    if (!variant.title().empty()) item.set_title(variant.title());
+    if (!variant.url().empty()) item.set_url(variant.url());
+    if (!variant.payload().empty()) item.set_payload(variant.payload());
   }
 }
 
@@ -118,6 +114,8 @@ absl::Status Recommender::Begin(Visit& visit, const RecommendCall& call,
     return Invalid("context_item_id is empty: this module needs the story whose page it is on");
   }
   visit.now = client_clock_ && request.has_time() ? ToMicros(request.time()) : call.now;
+  visit.place = module->second.place;
+  visit.on_page = call.shown;
   visit.excluded = call.shown;
   visit.earlier_pages.clear();
   return ReadPageToken(request.page_token(), visit.earlier_pages);
@@ -145,27 +143,28 @@ absl::Status Recommender::ChooseArm(Visit& visit, const ServedModule& served) {
 
 absl::Status Recommender::Decide(Visit& visit, RecommendCall& call) {
   const v1::RecommendRequest& request = *visit.request;
-  const Policy& policy = *visit.module->policy;
   // A dry run must not even use up a random number.
   Random random(seed_, request.dry_run() ? 0 : draws_++);
   const uint64_t seed = random.Next();
 
   Retrieve(visit, request.dry_run() ? nullptr : &random, {});
-  Candidates& candidates = Score(visit);
-  const std::vector<uint32_t>& slate =
-      request.dry_run() ? visit.chooser.ChooseWithoutExploring(policy, candidates, request.count())
-                        : visit.chooser.Choose(policy, candidates, request.count(), seed);
+  const SlateTask task = Score(visit);
+  const std::vector<uint32_t>& slate = request.dry_run()
+                                           ? visit.chooser.ChooseWithoutExploring(task)
+                                           : visit.chooser.Choose(task, seed);
   FillSlots(visit, slate);
   PrefetchTeasers(visit.items);
+  NoteSteering(visit, slate, request.dry_run() ? nullptr : &random);
   LEDE_RETURN_IF_ERROR(Charge(visit.reply, call));
-  if (request.explain()) ExplainSlots(visit, candidates, slate, seed);
+  if (request.explain()) ExplainSlots(visit, task, slate, seed);
   if (request.dry_run()) return absl::OkStatus();
   Record(visit);
-  LogProbabilities(visit, candidates, slate, seed, random);
+  LogProbabilities(visit, task, slate, seed, random);
+  if (!request.no_learning()) samples_.Offer(request, visit.place, visit.now);
   return absl::OkStatus();
 }
 
-void Recommender::LogProbabilities(Visit& visit, Candidates& candidates,
+void Recommender::LogProbabilities(Visit& visit, const SlateTask& task,
                                    const std::vector<uint32_t>& slate, uint64_t seed,
                                    Random& random) {
   const Position position = visit.reply.decision.position;
@@ -173,12 +172,18 @@ void Recommender::LogProbabilities(Visit& visit, Candidates& candidates,
   const double rate = ProbabilitiesPerSecond(*visit.snapshot->config);
   const double share = probabilities_.ShareAt(visit.now, rate);
   if (random.Uniform() >= share) return;
+  Candidates& candidates = task.candidates;
   ProbabilityLog::Job job{
       position, share,    visit.module->policy, StoredCandidates::CopyOf(candidates), slate,
       seed,     visit.now};
   for (const Reply::Slot& slot : visit.reply.slots) job.ctrs.push_back(slot.ctr);
   for (size_t i = 0; candidates.size() <= kMaxEntries && i < candidates.size(); ++i)
     job.numbers.push_back(visit.module->roster.NumberAt(visit.eligible.RowAt(i)));
+  job.count = task.count;
+  if (task.composer) {
+    job.composition = std::make_unique<ProbabilityLog::Composition>(
+        visit.snapshot->shared_from_this(), visit.eligible, visit.plan);
+  }
   probabilities_.Add(std::move(job), rate);
 }
 
@@ -188,10 +193,8 @@ absl::StatusOr<Forecast> Recommender::Foresee(const RecommendCall& call,
   LEDE_RETURN_IF_ERROR(Begin(visit, call, request));
   Random random(seed_, draws_++);
   Retrieve(visit, &random, {});
-  Candidates& candidates = Score(visit);
-  Forecast forecast{.chances = visit.chooser.AllProbabilities(*visit.module->policy, candidates,
-                                                              request.count(), random.Next())};
-  for (size_t i = 0; i < candidates.size(); ++i) {
+  Forecast forecast{.chances = visit.chooser.AllProbabilities(Score(visit), random.Next())};
+  for (size_t i = 0; i < visit.candidates.size(); ++i) {
     forecast.item_ids.push_back(visit.module->roster.ItemAt(visit.eligible.RowAt(i)).fields().id());
     forecast.ctrs.push_back(Sigmoid(visit.candidates.Mean()[i]));
   }
@@ -249,9 +252,11 @@ void Recommender::LoadProfile(Visit& visit) const {
              visit.reader().user_id};
   if (visit.has_activity) facts.history = visit.activity.read();
   stored::Context& context = *visit.record.mutable_decision()->mutable_context();
-  BuildContext(facts, visit.profile, visit.settings(), visit.module->trained.get(),
-               visit.snapshot->config->factor_count(), context);
+  const Attributes* attributes =
+      BuildContext(facts, visit.profile, visit.settings(), visit.module->trained.get(),
+                   *visit.snapshot->config, context);
   visit.module->model.feature_space.Encode(context, visit.features);
+  FindSteers(visit, attributes);
 }
 
 void Recommender::LoadActivity(Visit& visit) const {
@@ -263,7 +268,7 @@ void Recommender::LoadActivity(Visit& visit) const {
   }
 }
 
-Candidates& Recommender::Score(Visit& visit) const {
+SlateTask Recommender::Score(Visit& visit) const {
   const ModuleSettings& settings = visit.settings();
   const v1::ModuleConfig& config = settings.config;
   ScoredCandidates& scored = visit.candidates;
@@ -272,16 +277,7 @@ Candidates& Recommender::Score(Visit& visit) const {
   if (settings.uses_history && visit.has_activity) scored.Personalise(visit.activity);
   if (!config.signals().empty())
     scored.AddSignals(std::span(visit.findings).first(config.signals_size()));
-
-  const size_t reads = visit.has_activity ? visit.activity.read().size() : 0;
-  const bool is_spared = config.spare_new_readers() && reads < AdjustedCandidates::kRegularReads;
-  const bool is_corrected = config.popularity_correction() != v1::ModuleConfig::NO_CORRECTION;
-  if (!is_spared && !is_corrected) return scored;
-  visit.adjusted.Reset(scored);
-  if (is_corrected)
-    visit.adjusted.CorrectPopularity(config.popularity_correction(), scored.CommonMean());
-  if (is_spared) visit.adjusted.SpareNewReader(reads);
-  return visit.adjusted;
+  return Shape(visit);
 }
 
 void Recommender::Record(Visit& visit) {
@@ -325,7 +321,9 @@ void Recommender::Respond(const Visit& visit, v1::RecommendResponse& response) c
   }
   if (visit.split)
     response.set_arm(visit.split->experiment().arms(static_cast<int>(visit.arm)).name());
-  for (size_t slot = 0; slot < visit.items.size(); ++slot) {
+  for (size_t slot = 0, variants = 0; slot < visit.items.size(); ++slot) {
+    const bool has_variant = visit.reply.slots[slot].has_variant;
+    variants += has_variant;
     if (!visit.items[slot]) continue;
     const v1::Item& fields = visit.items[slot]->fields();
     v1::RecommendedItem& item = *response.add_items();
@@ -333,6 +331,7 @@ void Recommender::Respond(const Visit& visit, v1::RecommendResponse& response) c
     if (!fields.title().empty()) item.set_title(fields.title());
     if (!fields.url().empty()) item.set_url(fields.url());
     if (!fields.payload().empty()) item.set_payload(fields.payload());
+    if (has_variant) ShowVariant(fields, visit.reply.variant_ids[variants - 1], item);
     item.set_ctr(visit.reply.slots[slot].ctr);
     if (!visit.request->explain()) continue;
     item.set_probability(visit.reply.slots[slot].probability);

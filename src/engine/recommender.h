@@ -6,6 +6,7 @@
 
 #include "engine/probability_log.h"
 #include "engine/reply_cache.h"
+#include "engine/request_samples.h"
 #include "learn/learner.h"
 
 namespace lede {
@@ -48,6 +49,7 @@ class Recommender {
   // Queues the probabilities that decisions so far are owed. One thread at a time.
   void JournalProbabilities() { probabilities_.Flush(learner_.decisions()); }
 
+  const RequestSamples& samples() const { return samples_; }
   const Counters& counters() const { return counters_; }
   int64_t request_ids_dropped_early() const { return replies_.dropped_early(); }
 
@@ -61,9 +63,9 @@ class Recommender {
   absl::Status DecideOnce(Visit& visit, RecommendCall& call);
   absl::Status Decide(Visit& visit, RecommendCall& call);
   void Retrieve(Visit& visit, Random* random, std::span<const Reply::Slot> wanted) const;
-  Candidates& Score(Visit& visit) const;
+  SlateTask Score(Visit& visit) const;
   void Record(Visit& visit);
-  void LogProbabilities(Visit& visit, Candidates& candidates, const std::vector<uint32_t>& slate,
+  void LogProbabilities(Visit& visit, const SlateTask& task, const std::vector<uint32_t>& slate,
                         uint64_t seed, Random& random);
   void Respond(const Visit& visit, v1::RecommendResponse& response) const;
 
@@ -73,6 +75,7 @@ class Recommender {
   std::atomic<uint64_t> draws_ = 0;
   ReplyCache replies_;
   ProbabilityLog probabilities_;
+  RequestSamples samples_;
   Counters counters_;
 };
 

@@ -20,6 +20,7 @@ struct Reply {
     ItemKey item;
     float ctr;
     float probability;
+    bool has_variant;
   };
 
   DecisionRef decision;
@@ -28,6 +29,8 @@ struct Reply {
   size_t bytes = 0;
   // If they were asked for, a serialized v1::Explanation for each slot.
   std::vector<std::string> explanations;
+  // Of the slots that have one.
+  std::vector<std::string> variant_ids;
 };
 
 // The replies to the last minute's requests that had a request_id. Past a bound on its memory, the

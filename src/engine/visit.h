@@ -6,7 +6,7 @@
 #include "engine/adjusted_candidates.h"
 #include "engine/reply_cache.h"
 #include "engine/scored_candidates.h"
-#include "policy/slate.h"
+#include "rank/list_plan.h"
 #include "retrieve/source.h"
 
 namespace lede {
@@ -23,6 +23,8 @@ struct Visit {
   const v1::RecommendRequest* request = nullptr;
   const Snapshot* snapshot = nullptr;
   const ModuleSnapshot* module = nullptr;
+  // As in ServedModule.
+  size_t place = 0;
   // Null outside an experiment.
   const Split* split = nullptr;
   uint32_t arm = 0;
@@ -37,6 +39,12 @@ struct Visit {
   stored::Record record;
   Features features;
 
+  // The rules in force: the tags that they block, and all but blocks.
+  std::vector<Tag> blocked;
+  std::vector<const LiveSteer*> steers;
+  // In the page's other modules.
+  std::span<const ItemKey> on_page;
+
   std::vector<ItemKey> excluded;
   std::vector<ItemNumber> history;
   // For each of the module's signals.
@@ -45,6 +53,7 @@ struct Visit {
   Eligible eligible;
   ScoredCandidates candidates;
   AdjustedCandidates adjusted;
+  ListPlan plan;
   SlateChooser chooser;
 
   Reply reply;

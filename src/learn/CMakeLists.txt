@@ -1,1 +1,1 @@
-lede_library(learn lede_journal lede_model lede_retrieve lede_policy)
+lede_library(learn lede_journal lede_rank)

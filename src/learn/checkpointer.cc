@@ -94,6 +94,7 @@ absl::StatusOr<stored::Progress> Checkpointer::Load() {
     (*model)->set_version(version);
     state_.Stage(*std::move(model));
   }
+  state_.rules_ = RuleBook(progress.rules());
   state_.models_.Restore(progress.models());
   state_.lineup_.trunks_.insert(progress.trunks().begin(), progress.trunks().end());
   state_.clock_ = progress.clock();
@@ -141,6 +142,7 @@ void Checkpointer::Begin(Journal& journal) {
   progress.set_reader_step(state_.readers_.step());
   *progress.mutable_config() = state_.config();
   *progress.mutable_journal() = journal.Cut(state_.clock(), state_.retention());
+  state_.rules_.Save(*progress.mutable_rules());
   CaptureModules(progress);
   capture_.Put(kTable, KeyOf(kProgressRow), progress.SerializeAsString());
 

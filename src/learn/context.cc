@@ -40,6 +40,17 @@ void AddSegments(const Strings& levels, const Attributes* over, const Attributes
   }
 }
 
+void AddBreakdowns(const Strings& names, const Attributes* over, const Attributes& under,
+                   stored::Context& context) {
+  if ((!over || over->empty()) && under.empty()) return;
+  for (const std::string& name : names) {
+    const Attributes& source = over && over->contains(name) ? *over : under;
+    if (!source.contains(name) || std::ranges::count(context.attribute_names(), name) > 0) continue;
+    context.add_breakdown_names(name);
+    context.add_breakdown_values(source.at(name));
+  }
+}
+
 const google::protobuf::RepeatedField<float>& FactorsOf(const VisitFacts& facts,
                                                         const stored::Reader& profile) {
   return facts.factors && !facts.factors->empty() ? *facts.factors : profile.factors();
@@ -73,9 +84,9 @@ const Attributes* ApplyTrained(const LoadedModel& trained, const VisitFacts& fac
 
 }  // namespace
 
-void BuildContext(const VisitFacts& facts, const stored::Reader& profile,
-                  const ModuleSettings& module, const LoadedModel* trained, int factor_count,
-                  stored::Context& context) {
+const Attributes* BuildContext(const VisitFacts& facts, const stored::Reader& profile,
+                               const ModuleSettings& module, const LoadedModel* trained,
+                               const v1::Config& config, stored::Context& context) {
   const Strings& segments = module.config.model().segments();
   context.Clear();
   const Attributes* attributes =
@@ -83,12 +94,15 @@ void BuildContext(const VisitFacts& facts, const stored::Reader& profile,
               : facts.attributes;
   if (module.uses_factors && !(trained && trained->model().width() > 0)) {
     const auto& factors = FactorsOf(facts, profile);
-    if (factors.size() == factor_count) *context.mutable_factors() = factors;
+    if (factors.size() == config.factor_count()) *context.mutable_factors() = factors;
     if (profile.has_shift() && &factors == &profile.factors())
       *context.mutable_shift() = profile.shift();
   }
   AddSegments(segments, attributes, profile.attributes(), context);
-  if (!module.uses_named_features) return;
+  if (!module.uses_named_features) {
+    AddBreakdowns(config.breakdowns(), attributes, profile.attributes(), context);
+    return attributes;
+  }
   VisitByName(attributes, &profile.attributes(),
               [&](const std::string& name, const std::string& value) {
                 if (std::find(segments.begin(), segments.end(), name) != segments.end()) return;
@@ -100,6 +114,7 @@ void BuildContext(const VisitFacts& facts, const stored::Reader& profile,
                 context.add_feature_names(name);
                 context.add_feature_values(static_cast<float>(value));
               });
+  return attributes;
 }
 
 }  // namespace lede

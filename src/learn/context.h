@@ -17,10 +17,11 @@ struct VisitFacts {
 };
 
 // Fills `context` with those facts, laid over the user's profile, that the module's model uses.
-// Stored factors of another width than `factor_count` are passed over. A trained model's
-// vector, if it has them, takes the place of all others. Thread-safe.
-void BuildContext(const VisitFacts& facts, const stored::Reader& profile,
-                  const ModuleSettings& module, const LoadedModel* trained, int factor_count,
-                  stored::Context& context);
+// Stored factors of another width than the config's are passed over. A trained model's
+// vector, if it has them, takes the place of all others. Returns the visit's attributes, with
+// any segment that the model gave it; they last until this thread calls again. Thread-safe.
+const Attributes* BuildContext(const VisitFacts& facts, const stored::Reader& profile,
+                               const ModuleSettings& module, const LoadedModel* trained,
+                               const v1::Config& config, stored::Context& context);
 
 }  // namespace lede

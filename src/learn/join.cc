@@ -23,9 +23,15 @@ EventResult Outcome(EventResult::Outcome outcome, absl::string_view reason = {})
   return result;
 }
 
-absl::Status CheckEvent(const v1::Event& event, const v1::Config& config) {
+absl::Status CheckEvent(const v1::Event& event, const State& state) {
+  const v1::Config& config = state.config();
   LEDE_RETURN_IF_ERROR(CheckEventType(config, event.type()));
-  LEDE_RETURN_IF_ERROR(CheckId("item_id", event.item_id()));
+  if (!event.item_id().empty() || !event.decision_id().empty() || !event.module().empty() ||
+      !state.CreditsLastClick(event.type())) {
+    LEDE_RETURN_IF_ERROR(CheckId("item_id", event.item_id()));
+  } else if (event.user_id().empty() && event.session_id().empty()) {
+    return Invalid("item_id is empty: give it, or the reader whose last click gets the credit");
+  }
   LEDE_RETURN_IF_ERROR(CheckOptionalId("page_view_id", event.page_view_id()));
   LEDE_RETURN_IF_ERROR(CheckOptionalId("user_id", event.user_id()));
   LEDE_RETURN_IF_ERROR(CheckOptionalId("session_id", event.session_id()));
@@ -80,6 +86,7 @@ bool IsNews(const MarkBook::Entry& marks, stored::Event& event) {
   if (!counted) return true;
   if (event.type() != kDwell || event.value() <= *counted) return false;
   event.set_raises_earlier(true);
+  event.set_earlier_value(*counted);
   event.set_value(event.value() - *counted);
   return true;
 }
@@ -99,7 +106,7 @@ absl::Status Join::Admit(const v1::FeedbackRequest& request, v1::FeedbackRespons
   absl::Status status;
   for (const v1::Event& event : request.events()) {
     Pace();
-    if (const absl::Status check = CheckEvent(event, state_.config()); !check.ok()) {
+    if (const absl::Status check = CheckEvent(event, state_); !check.ok()) {
       *response.add_results() = Outcome(EventResult::INVALID, check.message());
       continue;
     }
@@ -177,13 +184,14 @@ Join::Result Join::AdmitOnDecision(const v1::Event& event, stored::Event accepte
   if (!IsNews(*marks, accepted)) return Outcome(EventResult::DUPLICATE, "already counted");
   const ModuleSettings& module =
       state_.lineup().At(decision.module(), decision.branch()).settings();
-  const Micros window = module.click_window;
+  const Micros window = module.WindowOf(event.type());
   const bool is_target = event.type() == module.config.target_event();
   // What a reader says of an item holds whenever they say it.
   const bool is_opinion = event.type() == kLike || event.type() == kDislike;
   if (accepted.time() - decision_.time() > window && (is_target || !is_opinion)) {
-    return Outcome(EventResult::LATE, absl::StrCat("it came over ", ToSeconds(window),
-                                                   " s after its decision: see click_window"));
+    return Outcome(EventResult::LATE,
+                   absl::StrCat("it came over ", ToSeconds(window),
+                                " s after its decision: see click_window and outcomes"));
   }
 
   if (!decision.no_personalization() && !accepted.no_learning()) {
@@ -191,6 +199,7 @@ Join::Result Join::AdmitOnDecision(const v1::Event& event, stored::Event accepte
     accepted.set_user_id(names_reader ? decision.user_id() : event.user_id());
     accepted.set_session_id(names_reader ? decision.session_id() : event.session_id());
   }
+  accepted.set_shown_time(decision_.time());
   if (is_impression || is_click || is_target) {
     LEDE_ASSIGN_OR_RETURN(MarkBook::Entry * of_showing, marks_of(showing));
     NoteShowing(*of_showing, accepted);
@@ -201,6 +210,8 @@ Join::Result Join::AdmitOnDecision(const v1::Event& event, stored::Event accepte
   }
   trails_.Lay(accepted, group_->number());
   if (!is_impression || accepted.no_learning()) Mark(*marks, accepted, event);
+  if (is_click && state_.credits_last_clicks())
+    last_clicks_.Note(EventsOfDecision(), accepted, group_->number());
   if (!is_impression) *EventsOfDecision().add_events() = std::move(accepted);
   return Outcome(EventResult::ACCEPTED);
 }
@@ -209,7 +220,9 @@ Join::Result Join::AdmitOnDecision(const v1::Event& event, stored::Event accepte
 // it was awaited and this is the first word of it.
 void Join::NoteShowing(MarkBook::Entry& marks, stored::Event& event) {
   const stored::Decision& decision = decision_.decision();
-  event.set_shown_time(decision_.time());
+  for (const stored::ShownVariant& variant : decision.variants()) {
+    if (variant.slot() == event.slot()) *event.mutable_variant() = variant;
+  }
   if (event.slot() < decision.standings().size()) {
     event.set_standing(static_cast<uint8_t>(decision.standings()[event.slot()]));
   }
@@ -251,6 +264,10 @@ Join::Result Join::AdmitOnItsOwn(const v1::Event& event, stored::Event accepted)
   Mark(*marks, accepted, event);
   accepted.set_slot(std::max(event.slot(), 1) - 1);
   FinishRecord();
+  if (event.item_id().empty()) {
+    CreditLastClick(event, std::move(accepted));
+    return Outcome(EventResult::ACCEPTED);
+  }
   stored::Events& events = *record_.mutable_events();
   if (!event.no_learning()) {
     accepted.set_user_id(event.user_id());
@@ -268,14 +285,34 @@ Join::Result Join::AdmitOnItsOwn(const v1::Event& event, stored::Event accepted)
   return Outcome(EventResult::ACCEPTED);
 }
 
+void Join::CreditLastClick(const v1::Event& event, stored::Event accepted) {
+  const stored::LastClick click =
+      last_clicks_.Of({event.user_id(), event.session_id()}, group_->number());
+  if (click.module().empty() || event.no_learning()) return;
+  const Micros window =
+      state_.lineup().At(click.module(), click.branch()).settings().WindowOf(event.type());
+  if (accepted.time() < click.time() || accepted.time() - click.time() > window) return;
+  stored::Record record;
+  record.set_time(now_);
+  stored::Events& events = *record.mutable_events();
+  events.set_module(click.module());
+  events.set_branch(click.branch());
+  events.set_decision(click.decision());
+  if (click.has_assignment()) *events.mutable_assignment() = click.assignment();
+  accepted.set_item(click.item());
+  accepted.set_slot(click.slot());
+  accepted.set_shown_time(click.time());
+  *events.add_events() = std::move(accepted);
+  group_->Append(record);
+}
+
 void Join::DescribeVisit(const v1::Event& event, const Module& module, stored::Context& context) {
   const ReaderId reader{event.user_id(), event.session_id()};
   state_.readers().GetProfile(reader, profile_);
   VisitFacts facts{&event.user_factors(), &event.attributes(), &event.features(), event.user_id()};
   if (module.trained() && state_.readers().GetActivity(reader, activity_))
     facts.history = activity_.read();
-  BuildContext(facts, profile_, module.settings(), module.trained(), state_.config().factor_count(),
-               context);
+  BuildContext(facts, profile_, module.settings(), module.trained(), state_.config(), context);
 }
 
 absl::StatusOr<bool> Join::ReadDecision(DecisionRef reference) {
@@ -311,6 +348,8 @@ stored::Events& Join::EventsOfDecision() {
     events.set_branch(decision_.decision().branch());
     if (decision_.decision().has_assignment())
       *events.mutable_assignment() = decision_.decision().assignment();
+    if (decision_.decision().awaits_impressions())
+      *events.mutable_guarantees() = decision_.decision().guarantees();
     events.set_decision(decision_position_);
     *events.mutable_context() = decision_.decision().context();
   }

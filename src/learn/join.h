@@ -4,6 +4,7 @@
 
 #include "journal/decision_id.h"
 #include "journal/journal.h"
+#include "learn/last_clicks.h"
 #include "learn/mark_book.h"
 #include "learn/state.h"
 #include "learn/trails.h"
@@ -23,7 +24,12 @@ class Join {
   };
 
   Join(const State& state, Journal& journal, MarkBook& marks, const DecisionIds& ids)
-      : state_(state), journal_(journal), marks_(marks), ids_(ids), trails_(state) {}
+      : state_(state),
+        journal_(journal),
+        marks_(marks),
+        ids_(ids),
+        trails_(state),
+        last_clicks_(state.readers()) {}
 
   struct Times {
     Micros now;
@@ -45,6 +51,8 @@ class Join {
 
   Result AdmitOnDecision(const v1::Event& event, stored::Event accepted);
   Result AdmitOnItsOwn(const v1::Event& event, stored::Event accepted);
+  // Adds the event to those of its reader's last click, if that was not too long before.
+  void CreditLastClick(const v1::Event& event, stored::Event accepted);
   void DescribeVisit(const v1::Event& event, const Module& module, stored::Context& context);
   absl::StatusOr<bool> ReadDecision(DecisionRef reference);
   void NoteShowing(MarkBook::Entry& marks, stored::Event& event);
@@ -58,6 +66,7 @@ class Join {
   MarkBook& marks_;
   const DecisionIds& ids_;
   Trails trails_;
+  LastClicks last_clicks_;
   Counters counters_;
 
   Group* group_ = nullptr;

@@ -22,6 +22,8 @@ class Turn {
  public:
   using OnApplied = std::function<void(const std::vector<absl::Status>&)>;
 
+  // What records are stamped with.
+  virtual Micros now() const = 0;
   // Stamps a record and journals it. `on_applied` hears the results of State::Apply.
   virtual void Append(stored::Record& record, OnApplied on_applied) = 0;
   virtual absl::Status Admit(const v1::FeedbackRequest& request,
@@ -89,6 +91,7 @@ class Learner final : private Turn {
   Learner(Store& store, EngineOptions options, std::string decision_id_key);
 
  private:
+  Micros now() const override { return now_; }
   void Append(stored::Record& record, OnApplied on_applied) override;
   absl::Status Admit(const v1::FeedbackRequest& request, v1::FeedbackResponse& response) override;
   void Keep(std::shared_ptr<LoadedModel> model, absl::string_view file) override;

@@ -88,27 +88,27 @@ const Trial& Lineup::Begin(const v1::ModuleConfig& module, const Trial* before, 
   return added;
 }
 
-void Lineup::Learn(const stored::Decision& decision, Micros time, Micros now,
-                   ReaderTable& readers) {
-  branches_.at(decision.module()).at(decision.branch()).Learn(decision, time, now, readers);
+void Lineup::Learn(const stored::Decision& decision, Micros time, const Classroom& room) {
+  branches_.at(decision.module()).at(decision.branch()).Learn(decision, time, room);
   if (const uint32_t trial = decision.assignment().trial()) trials_.At(trial).Count(decision, time);
 }
 
-void Lineup::Learn(const stored::Events& events, Micros now, ReaderTable& readers) {
+void Lineup::Learn(const stored::Events& events, const Classroom& room) {
   Branches& branches = branches_.at(events.module());
   auto own = branches.find(events.branch());
-  own->second.Learn(events, now, readers);
-  while (++own != branches.end()) own->second.Inherit(events, now);
+  own->second.Learn(events, room);
+  while (++own != branches.end()) own->second.Inherit(events, room.now);
   if (const uint32_t trial = events.assignment().trial()) trials_.At(trial).Count(events);
 }
 
-void Lineup::Share(Micros now, Snapshot& snapshot) {
+void Lineup::Share(const RuleBook& rules, Micros now, Snapshot& snapshot) {
   for (const auto& [name, served] : served_) {
     ServedModule& shared = snapshot.modules[name];
     Branches& branches = branches_.at(name);
+    shared.place = snapshot.modules.size() - 1;
     shared.split = served.split;
     for (const Module* arm : served.arms)
-      shared.arms.push_back(branches.at(arm->branch()).Share(now));
+      shared.arms.push_back(branches.at(arm->branch()).Share(rules, now));
     for (const auto& [number, module] : branches) {
       shared.impressions += module.impressions();
       shared.clicks += module.clicks();

@@ -22,8 +22,8 @@ class Lineup {
   void Configure(const v1::Config& config, const PolicyFactories& policies,
                  const Surroundings& around);
 
-  void Learn(const stored::Decision& decision, Micros time, Micros now, ReaderTable& readers);
-  void Learn(const stored::Events& events, Micros now, ReaderTable& readers);
+  void Learn(const stored::Decision& decision, Micros time, const Classroom& room);
+  void Learn(const stored::Events& events, const Classroom& room);
 
   // Calls visit(Module&) for all.
   void Visit(const auto& visit) {
@@ -31,7 +31,7 @@ class Lineup {
       for (auto& [number, module] : branches) visit(module);
     }
   }
-  void Share(Micros now, Snapshot& snapshot);
+  void Share(const RuleBook& rules, Micros now, Snapshot& snapshot);
 
   bool HasEverServed(const std::string& name) const { return branches_.contains(name); }
   // These two are for what has been served.

@@ -26,8 +26,10 @@ Module::Module(const stored::Module& saved)
       branch_(saved.branch()),
       parent_(saved.parent()),
       fork_time_(saved.fork_time()),
-      model_(ClickModel::Create(saved)) {
+      model_(ClickModel::Create(saved)),
+      helm_(saved) {
   model_->Configure(settings_->model);
+  helm_.Configure(settings_);
 }
 
 Module::Module(const Module& parent, uint32_t branch, bool is_cold, Micros now)
@@ -35,7 +37,8 @@ Module::Module(const Module& parent, uint32_t branch, bool is_cold, Micros now)
       branch_(branch),
       parent_(parent.branch_),
       fork_time_(is_cold ? 0 : now),
-      model_(is_cold ? ClickModel::Create({}) : parent.model_->Fork()) {}
+      model_(is_cold ? ClickModel::Create({}) : parent.model_->Fork()),
+      helm_(is_cold ? Helm({}) : parent.helm_) {}
 
 void Module::Save(stored::Module& saved, const ClickModel::LedgerVisitor& visit) {
   *saved.mutable_config() = settings_->config;
@@ -43,6 +46,7 @@ void Module::Save(stored::Module& saved, const ClickModel::LedgerVisitor& visit)
   saved.set_parent(parent_);
   saved.set_fork_time(fork_time_);
   model_->Save(saved, visit);
+  helm_.Save(saved);
 }
 
 void Module::Serve(const v1::ModuleConfig& config, std::shared_ptr<const Policy> policy,
@@ -51,6 +55,7 @@ void Module::Serve(const v1::ModuleConfig& config, std::shared_ptr<const Policy>
   settings_ = std::make_shared<ModuleSettings>(config);
   policy_ = std::move(policy);
   model_->Configure(settings_->model);
+  helm_.Configure(settings_);
   if (is_served_ && roster_.rules() == settings_->roster) {
     UseTrained(around);
     if (around.is_reshelved || settings_->needs != old_needs) Reindex(around.library);
@@ -89,6 +94,7 @@ void Module::UpdateItem(const ItemPtr& item, const Library& library, Micros now)
   if (!is_served_) return;
   if (const uint32_t row = roster_.Update(item, now); row != kNoRow) {
     model_->SetLive(*item, now);
+    helm_.UpdateItem(*item);
     indexer_.Set(row, item->number(), library);
   } else {
     Retire(item->key);
@@ -113,14 +119,15 @@ void Module::Reindex(const Library& library) {
   }
 }
 
-void Module::Learn(const stored::Decision& decision, Micros time, Micros now,
-                   ReaderTable& readers) {
-  if (decision.no_learning() || decision.awaits_impressions()) return;
+void Module::Learn(const stored::Decision& decision, Micros time, const Classroom& room) {
+  if (decision.no_learning()) return;
+  helm_.Learn(decision, roster_, room.rules);
+  if (decision.awaits_impressions()) return;
   const ReaderId reader =
-      settings_->uses_history ? ReaderId{decision.user_id(), decision.session_id()} : ReaderId();
+      settings_->notes_showings ? ReaderId{decision.user_id(), decision.session_id()} : ReaderId();
 
   model_->Prefetch(AsSpan(decision.items()));
-  model_->BeginVisit(decision.context(), now, /*is_new=*/true);
+  model_->BeginVisit(decision.context(), room.now, /*is_new=*/true);
   std::array<ClickModel::Expectation, kMaxSlots> expected;
   const PackedSignals signals{decision.signal_mask(), decision.signals()};
   const std::string& standings = decision.standings();
@@ -131,7 +138,7 @@ void Module::Learn(const stored::Decision& decision, Micros time, Micros now,
                                /*is_chosen=*/true, signals.OfSlot(slot)});
   }
   impressions_ += decision.items_size();
-  readers.ChangeActivity(reader, now, [&](Activity& activity) {
+  room.readers.ChangeActivity(reader, room.now, [&](Activity& activity) {
     // Backwards, so that of a list too long to remember the top is kept.
     for (int slot = decision.items_size() - 1; slot >= 0; --slot) {
       activity.NoteShown(decision.items(slot), expected[slot].theme, expected[slot].chance,
@@ -140,9 +147,10 @@ void Module::Learn(const stored::Decision& decision, Micros time, Micros now,
   });
 }
 
-void Module::Learn(const stored::Events& events, Micros now, ReaderTable& readers) {
+void Module::Learn(const stored::Events& events, const Classroom& room) {
+  helm_.Learn(events, roster_, room.rules, room.items, room.now);
   const auto is_impression = [](const stored::Event& event) { return event.type() == kImpression; };
-  model_->BeginVisit(events.context(), now,
+  model_->BeginVisit(events.context(), room.now,
                      std::any_of(events.events().begin(), events.events().end(), is_impression));
   const bool is_chosen = events.decision() != 0;
   for (const stored::Event& event : events.events()) {
@@ -151,10 +159,11 @@ void Module::Learn(const stored::Events& events, Micros now, ReaderTable& reader
     if (is_impression(event)) {
       const ClickModel::Expectation expected = model_->AddImpression(placement);
       ++impressions_;
-      if (!settings_->uses_history) continue;
-      readers.ChangeActivity({event.user_id(), event.session_id()}, now, [&](Activity& activity) {
-        activity.NoteShown(event.item(), expected.theme, expected.chance, expected.prominence);
-      });
+      if (!settings_->notes_showings) continue;
+      room.readers.ChangeActivity(
+          {event.user_id(), event.session_id()}, room.now, [&](Activity& activity) {
+            activity.NoteShown(event.item(), expected.theme, expected.chance, expected.prominence);
+          });
       continue;
     }
     if (event.is_target()) model_->AddClick(placement, event.time(), !event.timed_on_arrival());
@@ -177,9 +186,10 @@ void Module::Inherit(const stored::Events& events, Micros now) {
   }
 }
 
-void Module::Tick(Micros now, bool thorough) {
-  for (const ItemKey item : roster_.Expired(now)) Retire(item);
-  model_->Tick(now, thorough);
+void Module::Tick(const Classroom& room, bool thorough) {
+  for (const ItemKey item : roster_.Expired(room.now)) Retire(item);
+  model_->Tick(room.now, thorough);
+  helm_.Tick(room.rules);
   is_thorough_ = thorough;
 }
 
@@ -188,7 +198,7 @@ bool Module::IsUpToDate() const {
          !(is_served_ && (beliefs_.is_catching_up() || indexer_.is_building()));
 }
 
-std::shared_ptr<const ModuleSnapshot> Module::Share(Micros now) {
+std::shared_ptr<const ModuleSnapshot> Module::Share(const RuleBook& rules, Micros now) {
   static std::atomic<uint64_t> last_serial = 0;
   auto snapshot = std::make_shared<ModuleSnapshot>(ModuleSnapshot{.settings = settings_,
                                                                   .policy = policy_,
@@ -199,6 +209,7 @@ std::shared_ptr<const ModuleSnapshot> Module::Share(Micros now) {
                                                                   .serial = ++last_serial});
   beliefs_.Share(*model_, now, is_thorough_, *snapshot);
   snapshot->index = indexer_.Share(snapshot->roster, is_thorough_);
+  snapshot->steering = helm_.Share(snapshot->roster, rules, now, is_thorough_);
   return snapshot;
 }
 

@@ -5,6 +5,7 @@
 #include "catalog/item_table.h"
 #include "catalog/reader_table.h"
 #include "learn/belief_tiles.h"
+#include "learn/helm.h"
 #include "learn/snapshot.h"
 #include "model/click_model.h"
 
@@ -17,6 +18,14 @@ struct Surroundings {
   const ModelShelf& models;
   // The library has new profiles for all items.
   bool is_reshelved;
+  Micros now;
+};
+
+// What a module learns with.
+struct Classroom {
+  const ItemTable& items;
+  ReaderTable& readers;
+  RuleBook& rules;
   Micros now;
 };
 
@@ -38,16 +47,16 @@ class Module {
   void UpdateItem(const ItemPtr& item, const Library& library, Micros now);
   void Reindex(const Library& library);
   // These teach the readers too, as far as showings go.
-  void Learn(const stored::Decision& decision, Micros time, Micros now, ReaderTable& readers);
-  void Learn(const stored::Events& events, Micros now, ReaderTable& readers);
+  void Learn(const stored::Decision& decision, Micros time, const Classroom& room);
+  void Learn(const stored::Events& events, const Classroom& room);
   // Takes in the late clicks on those of its parent's showings that it was born knowing of.
   void Inherit(const stored::Events& events, Micros now);
-  void Tick(Micros now, bool thorough);
+  void Tick(const Classroom& room, bool thorough);
   // Whether a tick has nothing to do but follow the clock.
   bool IsUpToDate() const;
 
   // Of a module that is served.
-  std::shared_ptr<const ModuleSnapshot> Share(Micros now);
+  std::shared_ptr<const ModuleSnapshot> Share(const RuleBook& rules, Micros now);
   void ResetCounters() { impressions_ = clicks_ = 0; }
 
   int64_t impressions() const { return impressions_; }
@@ -58,6 +67,7 @@ class Module {
   const LoadedModel* trained() const { return trained_.get(); }
   const ModuleSettings& settings() const { return *settings_; }
   const RosterEditor& roster() const { return roster_; }
+  const Helm& helm() const { return helm_; }
   ClickModel& model() { return *model_; }
   const ClickModel& model() const { return *model_; }
 
@@ -74,6 +84,7 @@ class Module {
   Micros fork_time_;
   bool is_served_ = false;
   std::unique_ptr<ClickModel> model_;
+  Helm helm_;
   RosterEditor roster_;
   ModuleIndexer indexer_;
   BeliefTiles beliefs_;

@@ -9,6 +9,7 @@
 #include "learn/split.h"
 #include "learn/verdicts.h"
 #include "policy/create.h"
+#include "rank/check_rule.h"
 #include "retrieve/source.h"
 
 namespace lede {
@@ -43,6 +44,27 @@ absl::Status CheckWidth(absl::string_view field, int width, int most = kMaxNames
   return Invalid(field, " is ", width, ": give a number from 0 to ", most);
 }
 
+absl::Status CheckOutcomeType(absl::string_view field, const std::string& type,
+                              const v1::Config& config) {
+  if (type != kImpression && type != kClick && type != kRead && CheckEventType(config, type).ok())
+    return absl::OkStatus();
+  return Invalid(field, " has ", Quote(type),
+                 ": use a type of event that follows a click, such as ",
+                 "dwell, share, comment, revenue or a name in event_types");
+}
+
+absl::Status CheckOutcomes(const v1::ModuleConfig& module, const v1::Config& config) {
+  for (const v1::OutcomeConfig& outcome : module.outcomes()) {
+    LEDE_RETURN_IF_ERROR(CheckOutcomeType("outcomes", outcome.event(), config));
+    LEDE_RETURN_IF_ERROR(
+        CheckDuration("an outcome's window", outcome.has_window(), outcome.window()));
+  }
+  for (const auto& [type, weight] : module.objective().weights()) {
+    if (type != kClick) LEDE_RETURN_IF_ERROR(CheckOutcomeType("objective.weights", type, config));
+  }
+  return CheckSteering(module);
+}
+
 absl::Status CheckPlainModule(const v1::ModuleConfig& module, const v1::Config& config,
                               const PolicyFactories& policies) {
   const v1::ModelConfig& model = module.model();
@@ -73,6 +95,7 @@ absl::Status CheckPlainModule(const v1::ModuleConfig& module, const v1::Config& 
     return Invalid("model.kind is FACTOR: set factor_count at the top level, or model.trained");
   }
   LEDE_RETURN_IF_ERROR(CheckSignals(module, config));
+  LEDE_RETURN_IF_ERROR(CheckOutcomes(module, config));
   return CreatePolicy(module.policy(), policies).status();
 }
 
@@ -134,13 +157,13 @@ Needs NeedsOf(const v1::ModuleConfig& module) {
     needs |= kNeedsItems | source.needs | (source.uses_content ? kOfContent[module.content()] : 0);
   }
   for (const int limit : module.limit_to()) needs |= kOfLimit[limit];
-  return needs;
+  return needs | (module.list().suppress_near_copies() ? kNeedsWords : Needs{0});
 }
 
-Micros LongestClickWindow(const v1::Config& config) {
+Micros LongestWindow(const v1::Config& config) {
   Micros longest = 0;
   for (const auto& module : config.modules())
-    longest = std::max(longest, lede::LongestClickWindow(module));
+    longest = std::max(longest, lede::LongestWindow(module));
   return longest;
 }
 
@@ -157,11 +180,28 @@ ModuleSettings::ModuleSettings(const v1::ModuleConfig& module) : config(WithDefa
   uses_named_features =
       given.kind() == v1::ModelConfig::AUTO || given.kind() == v1::ModelConfig::GLM;
   uses_history = given.kind() != v1::ModelConfig::MOST_POPULAR;
+  notes_showings = uses_history || config.list().variety() > 0;
   excludes_reads = config.exclude_read() && config.target_event() != kComment;
   needs_context = std::ranges::count(config.limit_to(), v1::ModuleConfig::CONTEXT) > 0;
   needs = NeedsOf(config);
   model.shares_weights = !given.disjoint();
   trained_name = given.has_trained() ? given.trained() : std::string(kDefaultModelName);
+}
+
+Micros ModuleSettings::WindowOf(absl::string_view type) const {
+  for (const v1::OutcomeConfig& outcome : config.outcomes()) {
+    if (outcome.event() == type && outcome.has_window()) return ToMicros(outcome.window());
+  }
+  return click_window;
+}
+
+double ModuleSettings::CapOf(absl::string_view type) const {
+  // Keeps squares within a float.
+  constexpr double kNoCap = 1e12;
+  for (const v1::OutcomeConfig& outcome : config.outcomes()) {
+    if (outcome.event() == type && outcome.cap() > 0) return std::min(outcome.cap(), kNoCap);
+  }
+  return type == kDwell ? 600 : kNoCap;
 }
 
 std::vector<v1::ModuleConfig> ServedConfigs(const v1::ModuleConfig& module) {
@@ -174,10 +214,13 @@ std::vector<v1::ModuleConfig> ServedConfigs(const v1::ModuleConfig& module) {
   return configs;
 }
 
-Micros LongestClickWindow(const v1::ModuleConfig& module) {
+Micros LongestWindow(const v1::ModuleConfig& module) {
   Micros longest = 0;
-  for (const v1::ModuleConfig& served : ServedConfigs(module))
+  for (const v1::ModuleConfig& served : ServedConfigs(module)) {
     longest = std::max(longest, ModuleSettings(served).click_window);
+    for (const v1::OutcomeConfig& outcome : served.outcomes())
+      longest = std::max(longest, ToMicros(outcome.window()));
+  }
   return longest;
 }
 
@@ -191,6 +234,7 @@ absl::StatusOr<v1::Config> CompleteConfig(v1::Config config, const PolicyFactori
   LEDE_RETURN_IF_ERROR(CheckWidth("factor_count", config.factor_count()));
   LEDE_RETURN_IF_ERROR(CheckWidth("embedding_width", config.embedding_width(), kMaxEmbeddingWidth));
   LEDE_RETURN_IF_ERROR(CheckIds("event_types", config.event_types(), kMaxNames));
+  LEDE_RETURN_IF_ERROR(CheckIds("breakdowns", config.breakdowns(), kMaxSegmentLevels));
   LEDE_RETURN_IF_ERROR(CheckCount("modules", config.modules_size(), kMaxNames));
   std::set<std::string> names;
   for (const v1::ModuleConfig& module : config.modules()) {
@@ -221,7 +265,7 @@ double ProbabilitiesPerSecond(const v1::Config& config) {
 Retention RetentionOf(const v1::Config& config) {
   const v1::JournalConfig& journal = config.journal();
   return {ValueOr(journal.has_retention(), journal.retention(),
-                  std::max(7 * kDay, LongestClickWindow(config))),
+                  std::max(7 * kDay, LongestWindow(config))),
           journal.max_bytes() != 0 ? journal.max_bytes() : kDefaultJournalBytes};
 }
 

@@ -26,6 +26,10 @@ inline constexpr absl::string_view kRevenue = "revenue";
 struct ModuleSettings {
   explicit ModuleSettings(const v1::ModuleConfig& module);
 
+  // How long after a decision an event of that type counts, and the most that one teaches.
+  Micros WindowOf(absl::string_view type) const;
+  double CapOf(absl::string_view type) const;
+
   // With the defaults of its kind.
   v1::ModuleConfig config;
   RosterRules roster;
@@ -34,6 +38,8 @@ struct ModuleSettings {
   bool uses_factors;
   bool uses_named_features;
   bool uses_history;
+  // Readers remember what it showed them.
+  bool notes_showings;
   // False where exclude_read goes by comments.
   bool excludes_reads;
   bool needs_context;
@@ -48,7 +54,8 @@ inline constexpr absl::string_view kDefaultModelName = "default";
 // What serves a module: the config of each arm while it runs an experiment, or else one. None has
 // an experiment.
 std::vector<v1::ModuleConfig> ServedConfigs(const v1::ModuleConfig& module);
-Micros LongestClickWindow(const v1::ModuleConfig& module);
+// Of all its types of event.
+Micros LongestWindow(const v1::ModuleConfig& module);
 
 // What an event other than an impression or a click adds to a total: its value, or 1 if it has none
 // and is not a dwell or revenue.

@@ -1,6 +1,7 @@
 #include "learn/state.h"
 
 #include "base/pace.h"
+#include "learn/last_clicks.h"
 #include "learn/reader_events.h"
 
 namespace lede {
@@ -11,7 +12,7 @@ std::vector<absl::Status> State::Apply(const stored::Record& record) {
   std::vector<absl::Status> results;
   switch (record.kind_case()) {
     case stored::Record::kDecision:
-      lineup_.Learn(record.decision(), record.time(), clock_, readers_);
+      lineup_.Learn(record.decision(), record.time(), classroom());
       break;
     case stored::Record::kEvents:
       ApplyEvents(record.events());
@@ -58,6 +59,9 @@ std::vector<absl::Status> State::Apply(const stored::Record& record) {
       models_.DropUnused();
       break;
     case stored::Record::kRuleChange:
+      rules_.Apply(record.rule_change());
+      wants_publish_ = true;
+      break;
     case stored::Record::kProbabilities:
     case stored::Record::KIND_NOT_SET:
       break;
@@ -101,9 +105,12 @@ void State::Configure(const v1::Config& config) {
   config_ = std::make_shared<v1::Config>(config);
   retention_ = RetentionOf(*config_);
   Needs needs = 0;
+  credited_.clear();
   for (const v1::ModuleConfig& module : config_->modules()) {
-    for (const v1::ModuleConfig& served : ServedConfigs(module))
+    for (const v1::ModuleConfig& served : ServedConfigs(module)) {
       needs |= ModuleSettings(served).needs;
+      for (const v1::OutcomeConfig& outcome : served.outcomes()) credited_.insert(outcome.event());
+    }
   }
   const bool is_reshelved = librarian_.Configure(needs, config_->embedding_width(), items_);
   lineup_.Configure(*config_, policies_,
@@ -114,9 +121,10 @@ void State::Configure(const v1::Config& config) {
 void State::ApplyEvents(const stored::Events& events) {
   const Module* module =
       events.module().empty() ? nullptr : &lineup_.At(events.module(), events.branch());
-  if (module) lineup_.Learn(events, clock_, readers_);
+  if (module) lineup_.Learn(events, classroom());
   for (const stored::Event& event : events.events()) {
     LearnOfReader(event, events.decision() != 0, module, items_, clock_, readers_, librarian_);
+    if (!credited_.empty()) NoteLastClick(events, event, clock_, readers_);
   }
 }
 
@@ -136,9 +144,10 @@ void State::Merge(const stored::Merges::Merge& merge) {
 void State::Tick(bool thorough) {
   readers_.Sweep(clock_);
   librarian_.Tick(clock_);
+  rules_.Tick(clock_);
   wants_tick_ = false;
   lineup_.Visit([&](Module& module) {
-    module.Tick(clock_, thorough);
+    module.Tick(classroom(), thorough);
     wants_tick_ |= !module.IsUpToDate();
   });
   for (Trial& trial : lineup_.trials()) trial.Tick(clock_);
@@ -158,7 +167,7 @@ std::shared_ptr<const Snapshot> State::Publish() {
   auto snapshot = std::make_shared<Snapshot>();
   snapshot->config = config_;
   snapshot->library = librarian_.library();
-  lineup_.Share(clock_, *snapshot);
+  lineup_.Share(rules_, clock_, *snapshot);
   lineup_.Visit([&](const Module& module) { wants_tick_ |= !module.IsUpToDate(); });
   return snapshot;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -40,6 +41,10 @@ class State {
   // A module that is in the config now.
   absl::StatusOr<const Lineup::Served*> Served(const std::string& name) const;
 
+  const RuleBook& rules() const { return rules_; }
+  // Whether some module credits events of that type to a reader's last click.
+  bool CreditsLastClick(const std::string& type) const { return credited_.contains(type); }
+  bool credits_last_clicks() const { return !credited_.empty(); }
   const ModelShelf& models() const { return models_; }
   const ItemTable& items() const { return items_; }
   const ReaderTable& readers() const { return readers_; }
@@ -49,6 +54,7 @@ class State {
  private:
   friend class Checkpointer;
 
+  Classroom classroom() { return {items_, readers_, rules_, clock_}; }
   void SetClock(const stored::Record& record);
   void Configure(const v1::Config& config);
   void Relist();
@@ -62,9 +68,11 @@ class State {
   Micros clock_ = 0;
   std::shared_ptr<const v1::Config> config_ = std::make_shared<v1::Config>();
   Retention retention_;
+  std::set<std::string> credited_;
   ItemTable items_;
   ReaderTable readers_;
   Librarian librarian_;
+  RuleBook rules_;
   ModelShelf models_;
   Lineup lineup_;
   bool wants_tick_ = false;

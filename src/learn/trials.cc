@@ -56,7 +56,7 @@ void Trial::Tick(Micros now) {
   // A client's clock had not started.
   if (stored_.start_time() == 0 && now != 0) Edit().set_start_time(now);
   if (is_running() || !scoreboard_ || now - stored_.end_time() < kDay ||
-      now - stored_.end_time() < kDay + LongestClickWindow(stored_.module())) {
+      now - stored_.end_time() < kDay + LongestWindow(stored_.module())) {
     return;
   }
   *Edit().mutable_result() = Judge(stored_, now);

@@ -1,79 +1,118 @@
 #include "policy/slate.h"
 
 #include "base/pace.h"
-#include "kernels/top.h"
 #include "policy/scores.h"
 
 namespace lede {
+namespace {
 
-const std::vector<uint32_t>& SlateChooser::Choose(const Policy& policy, Candidates& candidates,
-                                                  size_t count, uint64_t seed) {
-  scores_.resize(candidates.size());
+// Of more candidates than this, only so many can come first in one decision's uniform list.
+constexpr size_t kMaxStarts = 4096;
+
+}  // namespace
+
+const std::vector<uint32_t>& SlateChooser::Choose(const SlateTask& task, uint64_t seed) {
+  scores_.resize(task.candidates.size());
   Random random(seed, kVersions);
-  if (scores_.empty() || random.Uniform() < policy.RandomShare(candidates)) {
-    ScoreAtRandom(random, scores_);
-    SelectTop(scores_, count, slate_);
+  if (scores_.empty()) {
+    slate_.clear();
+  } else if (random.Uniform() >= task.policy.RandomShare(task.candidates)) {
+    Build(task, Random(seed, random.Below(kVersions)), slate_);
+  } else if (task.composer) {
+    BuildUniform(task, seed, random.Below(Shuffle(scores_.size(), seed)), slate_);
   } else {
-    Build(policy, candidates, count, Random(seed, random.Below(kVersions)), slate_);
+    ScoreAtRandom(random, scores_);
+    SelectTop(scores_, task.count, slate_);
   }
   return slate_;
 }
 
-const std::vector<uint32_t>& SlateChooser::ChooseWithoutExploring(const Policy& policy,
-                                                                  Candidates& candidates,
-                                                                  size_t count) {
-  scores_.resize(candidates.size());
-  if (!scores_.empty()) policy.ScoreWithoutExploring(candidates, scores_);
-  SelectTop(scores_, count, slate_);
+const std::vector<uint32_t>& SlateChooser::ChooseWithoutExploring(const SlateTask& task) {
+  scores_.resize(task.candidates.size());
+  if (!scores_.empty()) task.policy.ScoreWithoutExploring(task.candidates, scores_);
+  if (task.composer && !scores_.empty()) {
+    Order order(scores_, sorted_);
+    task.composer->Compose(task, order, nullptr, slate_);
+  } else {
+    SelectTop(scores_, task.count, slate_);
+  }
   return slate_;
 }
 
-double SlateChooser::VisitVersions(const Policy& policy, Candidates& candidates, size_t count,
-                                   uint64_t seed, const auto& visit) {
-  scores_.resize(candidates.size());
-  const double random_share = policy.RandomShare(candidates);
+double SlateChooser::VisitVersions(const SlateTask& task, uint64_t seed, const auto& visit) {
+  scores_.resize(task.candidates.size());
+  const double random_share = task.policy.RandomShare(task.candidates);
   std::vector<uint32_t> list;
   for (uint32_t version = 0; version < kVersions && random_share < 1; ++version) {
-    Build(policy, candidates, count, Random(seed, version), list);
+    Build(task, Random(seed, version), list);
     visit(list, (1 - random_share) / kVersions);
     Pace();
   }
-  return random_share / static_cast<double>(candidates.size());
+  if (!task.composer || random_share == 0)
+    return random_share / static_cast<double>(scores_.size());
+  const uint32_t versions = Shuffle(scores_.size(), seed);
+  for (uint32_t version = 0; version < versions; ++version) {
+    BuildUniform(task, seed, version, list);
+    visit(list, random_share / versions);
+    Pace();
+  }
+  return 0;
 }
 
-std::vector<double> SlateChooser::Probabilities(const Policy& policy, Candidates& candidates,
+std::vector<double> SlateChooser::Probabilities(const SlateTask& task,
                                                 std::span<const uint32_t> slate, uint64_t seed) {
   if (slate.empty()) return {};
   std::vector<double> chances(slate.size());
-  const double by_chance =
-      VisitVersions(policy, candidates, slate.size(), seed, [&](const auto& list, double chance) {
-        for (size_t slot = 0; slot < list.size(); ++slot)
-          chances[slot] += list[slot] == slate[slot] ? chance : 0;
-      });
+  const double by_chance = VisitVersions(task, seed, [&](const auto& list, double chance) {
+    for (size_t slot = 0; slot < std::min(list.size(), slate.size()); ++slot)
+      chances[slot] += list[slot] == slate[slot] ? chance : 0;
+  });
   for (double& chance : chances) chance = std::min(chance + by_chance, 1.0);
   return chances;
 }
 
-std::vector<std::vector<double>> SlateChooser::AllProbabilities(const Policy& policy,
-                                                                Candidates& candidates,
-                                                                size_t count, uint64_t seed) {
-  std::vector chances(std::min(count, candidates.size()), std::vector<double>(candidates.size()));
+std::vector<std::vector<double>> SlateChooser::AllProbabilities(const SlateTask& task,
+                                                                uint64_t seed) {
+  const size_t size = task.candidates.size();
+  std::vector chances(std::min(task.count, size), std::vector<double>(size));
   if (chances.empty()) return chances;
-  const double by_chance =
-      VisitVersions(policy, candidates, count, seed, [&](const auto& list, double chance) {
-        for (size_t slot = 0; slot < list.size(); ++slot) chances[slot][list[slot]] += chance;
-      });
+  const double by_chance = VisitVersions(task, seed, [&](const auto& list, double chance) {
+    for (size_t slot = 0; slot < list.size(); ++slot) chances[slot][list[slot]] += chance;
+  });
   for (std::vector<double>& of_slot : chances) {
     for (double& chance : of_slot) chance += by_chance;
   }
   return chances;
 }
 
-void SlateChooser::Build(const Policy& policy, Candidates& candidates, size_t count, Random random,
-                         std::vector<uint32_t>& slate) {
-  policy.Score(candidates, random, scores_);
-  SelectTop(scores_, count, slate);
-  policy.Arrange(candidates, scores_, slate);
+void SlateChooser::Build(const SlateTask& task, Random random, std::vector<uint32_t>& slate) {
+  task.policy.Score(task.candidates, random, scores_);
+  if (task.composer) {
+    Order order(scores_, sorted_);
+    return task.composer->Compose(task, order, &random, slate);
+  }
+  SelectTop(scores_, task.count, slate);
+  task.policy.Arrange(task.candidates, scores_, slate);
+}
+
+uint32_t SlateChooser::Shuffle(size_t size, uint64_t seed) {
+  Random random(seed, kVersions + 1);
+  cycle_.resize(size);
+  places_.resize(size);
+  for (uint32_t i = 0; i < size; ++i) {
+    const uint32_t other = random.Below(i + 1);
+    cycle_[i] = cycle_[other];
+    cycle_[other] = i;
+  }
+  for (uint32_t i = 0; i < size; ++i) places_[cycle_[i]] = i;
+  return std::min(size, kMaxStarts);
+}
+
+void SlateChooser::BuildUniform(const SlateTask& task, uint64_t seed, uint32_t version,
+                                std::vector<uint32_t>& slate) {
+  Random random(seed, kVersions + 2 + version);
+  Order order(cycle_, places_, version);
+  task.composer->Compose(task, order, &random, slate);
 }
 
 }  // namespace lede

@@ -76,6 +76,10 @@ ContentProfile Vocabulary::Profile(const v1::Item& item, Counted counted) {
   }
   KeepHeaviest(profile.words);
   KeepHeaviest(profile.tags);
+  for (const Term& term : profile.words) {
+    if (!term.is_tag()) profile.word_bits[term.key / 2 % profile.word_bits.size()] = true;
+  }
+  profile.word_bit_count = profile.word_bits.count();
   return profile;
 }
 

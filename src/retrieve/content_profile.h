@@ -26,6 +26,9 @@ struct ContentProfile {
   std::vector<Term> tags;
   // Of the title's words, or 0 if it has none.
   uint64_t title_hash = 0;
+  // A bit for each of `words` that is not a tag, by a part of its key, and how many are set.
+  std::bitset<128> word_bits;
+  size_t word_bit_count = 0;
 };
 
 // Whether two versions of an item have one profile.

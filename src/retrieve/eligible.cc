@@ -87,7 +87,7 @@ void Eligible::Start(Micros now, std::optional<std::span<const uint32_t>> among)
 void Eligible::Restrict(const Restrictions& restrictions) {
   for (const ItemKey item : restrictions.excluded) Exclude(item);
   Narrow([&](const RosterTile& tile, RowMask rows) {
-    rows &= ~WithAny(restrictions.muted, tile);
+    rows &= ~WithAny(restrictions.muted, tile) & ~WithAny(restrictions.blocked, tile);
     if ((rows & tile.restricted) == 0 || restrictions.user_id.empty())
       return rows & ~tile.restricted;
     const Tag own = ProducerTag(restrictions.user_id);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -14,6 +15,7 @@ namespace lede {
 struct Restrictions {
   std::span<const ItemKey> excluded;
   std::span<const Tag> muted;
+  std::span<const Tag> blocked;
   // Restricted items are shown only if their producer is this user, or one of these, which are
   // sorted.
   absl::string_view user_id;
@@ -41,6 +43,26 @@ class Eligible {
   // These two return kNoRow for what is not a candidate.
   uint32_t CandidateAt(uint32_t row) const;
   uint32_t CandidateOf(ItemKey item) const;
+
+  // Calls visit(candidate, row), in order, for those among rows_of(tile).
+  void Visit(const auto& rows_of, const auto& visit) const {
+    for (size_t i = 0; i < tiles_.size(); ++i) {
+      const RowMask all = masks_[tiles_[i]];
+      const RowMask wanted = all == 0 ? 0 : all & rows_of(*roster_->tiles[tiles_[i]]);
+      uint32_t next = starts_[i];
+      for (RowMask rows = wanted; rows != 0; rows &= rows - 1, ++next) {
+        const int row = std::countr_zero(rows);
+        if (wanted != all) {
+          next = starts_[i] +
+                 (all == ~RowMask{0} ? row : std::popcount(all & ((RowMask{1} << row) - 1)));
+        }
+        visit(next, static_cast<uint32_t>(tiles_[i] * kTileRows + row));
+      }
+    }
+  }
+  void Visit(const auto& visit) const {
+    Visit([](const RosterTile& /*tile*/) { return ~RowMask{0}; }, visit);
+  }
 
  private:
   void Start(Micros now, std::optional<std::span<const uint32_t>> among);

@@ -1,51 +1,19 @@
 #include "retrieve/limits.h"
 
-#include <numeric>
-
 #include "base/as_span.h"
-#include "retrieve/embedding.h"
+#include "retrieve/near_copies.h"
 
 namespace lede {
 namespace {
 
 // Of all a reader's feeds, topics or producers together, which share them evenly if there are more.
 constexpr size_t kMostRows = 20'000;
-// Cosines.
-constexpr float kCopyOfWords = 0.8F;
-constexpr float kCopyOfEmbedding = 0.98F;
 
 void AddPosted(std::span<const Tag> tags, const ModuleIndex& index, std::vector<uint32_t>& rows) {
   index.VisitPosted(tags, kMostRows, [&](size_t /*place*/, std::span<const Link> links) {
     for (const Link& link : links) rows.push_back(index.RowOf(link.item));
   });
 }
-
-class CopyDetector {
- public:
-  explicit CopyDetector(const Query& query)
-      : original_(query.library.At(query.context)),
-        direction_(DirectionOf(AsSpan(original_.item->fields().embedding()),
-                               query.library.embedding_width)) {
-    words_.Set(original_.profile->words);
-  }
-
-  bool IsCopy(const Library::Entry& other) const {
-    const uint64_t title = original_.profile->title_hash;
-    if ((title != 0 && title == other.profile->title_hash) ||
-        words_.CosineOfWords(other.profile->words) >= kCopyOfWords) {
-      return true;
-    }
-    if (direction_.empty()) return false;
-    const std::vector<float> its =
-        DirectionOf(AsSpan(other.item->fields().embedding()), direction_.size());
-    return std::inner_product(its.begin(), its.end(), direction_.begin(), 0.0F) >= kCopyOfEmbedding;
-  }
-
- private:
-  const Library::Entry& original_;
-  std::vector<float> direction_;
-  TermMatcher words_;
-};
 
 void AddRelevant(const Query& query, std::span<const Findings> findings,
                  std::vector<uint32_t>& rows) {
@@ -89,7 +57,7 @@ bool RowsWithinLimits(const Query& query, const stored::Choices& choices,
     std::vector<Link> items(rows.size());
     for (size_t i = 0; i < rows.size(); ++i) items[i].item = query.roster.NumberAt(rows[i]);
     query.library.PrefetchProfiles(items);
-    const CopyDetector detector(query);
+    const CopyDetector detector(query.library.At(query.context), query.library.embedding_width);
     std::erase_if(rows, [&](uint32_t row) {
       return detector.IsCopy(query.library.At(query.roster.NumberAt(row)));
     });

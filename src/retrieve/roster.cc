@@ -14,8 +14,21 @@ constexpr size_t kNewestListed = 256;
 
 uint32_t TeaserBytes(const v1::Item& item) {
   constexpr size_t kOverhead = 200;
+  size_t of_variant = 0;
+  for (const v1::Variant& variant : item.variants())
+    of_variant = std::max(of_variant, variant.ByteSizeLong());
   return kOverhead + item.id().size() + item.title().size() + item.url().size() +
-         item.payload().size();
+         item.payload().size() + of_variant;
+}
+
+Traits TraitsOf(const v1::Item& item) {
+  Traits traits;
+  VisitTopicPath(item.topics().empty() ? "" : absl::string_view(item.topics(0)), [&](Tag tag) {
+    traits.topic = tag | 1;
+    if (traits.section == 0) traits.section = traits.topic;
+  });
+  if (!item.source().empty()) traits.source = SourceTag(item.source()) | 1;
+  return traits;
 }
 
 }  // namespace
@@ -135,9 +148,12 @@ void RosterEditor::Fill(uint32_t row, ItemPtr item, Micros live_from, Micros liv
   }
   tile.occupied = item ? tile.occupied | bit : tile.occupied & ~bit;
   tile.restricted = item && item->is_restricted() ? tile.restricted | bit : tile.restricted & ~bit;
+  tile.has_variants &= ~bit;
   if (item) {
     const v1::Item& fields = item->fields();
     VisitTags(fields, [&](Tag tag) { tile.rows_by_tag[tag] |= bit; });
+    if (!fields.variants().empty()) tile.has_variants |= bit;
+    tile.traits[row] = TraitsOf(fields);
     tile.keys[row] = item->key;
     tile.births[row] = item->birth_time();
     tile.producers[row] = ProducerTag(fields.producer_id());

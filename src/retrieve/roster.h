@@ -24,6 +24,13 @@ using RowMask = uint64_t;
 
 inline constexpr uint32_t kNoRow = UINT32_MAX;
 
+// Hashes of an item's first topic, of the section that heads it, and of its source; 0 for none.
+struct Traits {
+  uint32_t topic = 0;
+  uint32_t section = 0;
+  uint32_t source = 0;
+};
+
 struct RosterTile {
   // Those of the rows that may be shown at that time.
   RowMask LiveAmong(RowMask rows, Micros time) const;
@@ -31,6 +38,7 @@ struct RosterTile {
   RowMask occupied = 0;
   // Only for their producers' connections.
   RowMask restricted = 0;
+  RowMask has_variants = 0;
   // Between these times every occupied row is live.
   Micros all_live_from = -kForever;
   Micros all_live_until = kForever;
@@ -45,6 +53,7 @@ struct RosterTile {
   std::array<ItemNumber, kTileRows> numbers = {};
   // What each adds to a reply.
   std::array<uint32_t, kTileRows> teaser_bytes = {};
+  std::array<Traits, kTileRows> traits = {};
   TileColumn<uint32_t> themes;
   TileColumn<uint32_t> categories;
 };

@@ -1,0 +1,1 @@
+lede_library(rank lede_retrieve lede_policy)
