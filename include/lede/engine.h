@@ -18,6 +18,7 @@
 #include "lede/v1/config.pb.h"
 #include "lede/v1/editorial.pb.h"
 #include "lede/v1/experiments.pb.h"
+#include "lede/v1/insights.pb.h"
 #include "lede/v1/log.pb.h"
 #include "lede/v1/models.pb.h"
 #include "lede/v1/recommender.pb.h"
@@ -106,6 +107,13 @@ class Engine {
                           Done done) = 0;
   virtual void ListRules(const v1::ListRulesRequest& request, v1::ListRulesResponse& response,
                          Done done) = 0;
+
+  virtual void GetTraffic(const v1::GetTrafficRequest& request, v1::GetTrafficResponse& response,
+                          Done done) = 0;
+  virtual void GetTrends(const v1::GetTrendsRequest& request, v1::GetTrendsResponse& response,
+                         Done done) = 0;
+  virtual void GetAudience(const v1::GetAudienceRequest& request, v1::GetAudienceResponse& response,
+                           Done done) = 0;
 
   virtual void ListExperiments(const v1::ListExperimentsRequest& request,
                                v1::ListExperimentsResponse& response, Done done) = 0;

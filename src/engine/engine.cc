@@ -149,6 +149,19 @@ class LocalEngine final : public Engine {
     SubmitRead(request, response, std::move(done));
   }
 
+  void GetTraffic(const v1::GetTrafficRequest& request, v1::GetTrafficResponse& response,
+                  Done done) override {
+    SubmitRead(request, response, std::move(done));
+  }
+  void GetTrends(const v1::GetTrendsRequest& request, v1::GetTrendsResponse& response,
+                 Done done) override {
+    SubmitRead(request, response, std::move(done));
+  }
+  void GetAudience(const v1::GetAudienceRequest& request, v1::GetAudienceResponse& response,
+                   Done done) override {
+    SubmitRead(request, response, std::move(done));
+  }
+
   void ListExperiments(const v1::ListExperimentsRequest& request,
                        v1::ListExperimentsResponse& response, Done done) override {
     SubmitRead(request, response, std::move(done));

@@ -208,4 +208,20 @@ absl::Status Read(const v1::ListExperimentsRequest& request, v1::ListExperiments
   return absl::OkStatus();
 }
 
+absl::Status Read(const v1::GetTrafficRequest& request, v1::GetTrafficResponse& response,
+                  const State& state, Micros now) {
+  LEDE_RETURN_IF_ERROR(state.Served(request.module()).status());
+  return state.insights().GetTraffic(request, response, state.items(), now);
+}
+
+absl::Status Read(const v1::GetTrendsRequest& request, v1::GetTrendsResponse& response,
+                  const State& state, Micros now) {
+  return state.insights().GetTrends(request, response, state.items(), now);
+}
+
+absl::Status Read(const v1::GetAudienceRequest& request, v1::GetAudienceResponse& response,
+                  const State& state, Micros /*now*/) {
+  return state.insights().GetAudience(request, response);
+}
+
 }  // namespace lede

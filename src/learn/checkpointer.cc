@@ -21,6 +21,7 @@ enum Row : char {
   kCountsRow = 'c',
   kModelFileRow = 'f',
   kNodeRow = 'g',
+  kInsightRow = 'h',
   kItemRow = 'i',
   kModuleRow = 'm',
   kLedgerRow = 'n',
@@ -113,6 +114,8 @@ absl::Status Checkpointer::LoadRow(absl::string_view key, absl::string_view valu
     state_.librarian_.counts()[key[1]].Restore(counts);
   } else if (key[0] == kModelFileRow) {
     absl::StrAppend(&model_files_[FromBigEndian(key.substr(1, sizeof(uint64_t)))], value);
+  } else if (key[0] == kInsightRow) {
+    LEDE_RETURN_IF_ERROR(state_.insights_.Restore(key.substr(1), value));
   } else if (key[0] == kTrialRow) {
     LEDE_ASSIGN_OR_RETURN(auto trial, Parse<stored::Trial>(value));
     state_.lineup_.trials_.Add(std::move(trial));
@@ -151,6 +154,9 @@ void Checkpointer::Begin(Journal& journal) {
     Pace();
   }
   CaptureLibrary();
+  state_.insights_.Save([&](const std::string& key, std::optional<std::string> value) {
+    capture_.changes.push_back({kTable, KeyOf(kInsightRow, key), std::move(value)});
+  });
   unsaved_readers_ = state_.readers_.TakeUnsaved();
   // The store takes keys much faster in order. They are written from the back.
   size_t comparisons = 0;

@@ -5,6 +5,7 @@
 
 #include "base/checks.h"
 #include "base/status.h"
+#include "insight/insights.h"
 #include "learn/module_kinds.h"
 #include "learn/split.h"
 #include "learn/verdicts.h"
@@ -235,6 +236,8 @@ absl::StatusOr<v1::Config> CompleteConfig(v1::Config config, const PolicyFactori
   LEDE_RETURN_IF_ERROR(CheckWidth("embedding_width", config.embedding_width(), kMaxEmbeddingWidth));
   LEDE_RETURN_IF_ERROR(CheckIds("event_types", config.event_types(), kMaxNames));
   LEDE_RETURN_IF_ERROR(CheckIds("breakdowns", config.breakdowns(), kMaxSegmentLevels));
+  const std::vector<std::string> breakdowns = BreakdownsOf(config);
+  config.mutable_breakdowns()->Assign(breakdowns.begin(), breakdowns.end());
   LEDE_RETURN_IF_ERROR(CheckCount("modules", config.modules_size(), kMaxNames));
   std::set<std::string> names;
   for (const v1::ModuleConfig& module : config.modules()) {

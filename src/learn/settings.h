@@ -61,7 +61,8 @@ Micros LongestWindow(const v1::ModuleConfig& module);
 // and is not a dwell or revenue.
 double AmountOf(const stored::Event& event);
 
-// Returns the config with the default module if it has none, or an error that names the field.
+// Returns the config with the default module and breakdowns if it has none, or an error that names
+// the field.
 absl::StatusOr<v1::Config> CompleteConfig(v1::Config config, const PolicyFactories& policies);
 
 Retention RetentionOf(const v1::Config& config);

@@ -13,6 +13,7 @@ std::vector<absl::Status> State::Apply(const stored::Record& record) {
   switch (record.kind_case()) {
     case stored::Record::kDecision:
       lineup_.Learn(record.decision(), record.time(), classroom());
+      insights_.Observe(record.decision(), record.time());
       break;
     case stored::Record::kEvents:
       ApplyEvents(record.events());
@@ -104,6 +105,7 @@ void State::Relist() {
 void State::Configure(const v1::Config& config) {
   config_ = std::make_shared<v1::Config>(config);
   retention_ = RetentionOf(*config_);
+  insights_.Configure(*config_);
   Needs needs = 0;
   credited_.clear();
   for (const v1::ModuleConfig& module : config_->modules()) {
@@ -122,6 +124,7 @@ void State::ApplyEvents(const stored::Events& events) {
   const Module* module =
       events.module().empty() ? nullptr : &lineup_.At(events.module(), events.branch());
   if (module) lineup_.Learn(events, classroom());
+  insights_.Observe(events, clock_, items_);
   for (const stored::Event& event : events.events()) {
     LearnOfReader(event, events.decision() != 0, module, items_, clock_, readers_, librarian_);
     if (!credited_.empty()) NoteLastClick(events, event, clock_, readers_);
@@ -145,6 +148,7 @@ void State::Tick(bool thorough) {
   readers_.Sweep(clock_);
   librarian_.Tick(clock_);
   rules_.Tick(clock_);
+  insights_.Tick(clock_, items_);
   wants_tick_ = false;
   lineup_.Visit([&](Module& module) {
     module.Tick(classroom(), thorough);

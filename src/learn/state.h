@@ -7,6 +7,7 @@
 
 #include "catalog/item_table.h"
 #include "catalog/reader_table.h"
+#include "insight/insights.h"
 #include "learn/lineup.h"
 #include "retrieve/librarian.h"
 
@@ -41,6 +42,7 @@ class State {
   // A module that is in the config now.
   absl::StatusOr<const Lineup::Served*> Served(const std::string& name) const;
 
+  const Insights& insights() const { return insights_; }
   const RuleBook& rules() const { return rules_; }
   // Whether some module credits events of that type to a reader's last click.
   bool CreditsLastClick(const std::string& type) const { return credited_.contains(type); }
@@ -72,6 +74,7 @@ class State {
   ItemTable items_;
   ReaderTable readers_;
   Librarian librarian_;
+  Insights insights_;
   RuleBook rules_;
   ModelShelf models_;
   Lineup lineup_;

@@ -25,6 +25,8 @@ PARTS = (
     "training",
     "training_priors",
     "training_scale",
+    "experiments",
+    "steering",
     "regret",
     "classify",
     "kinds",

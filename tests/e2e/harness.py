@@ -71,8 +71,8 @@ def run_lede(*arguments: str | Path, **options: Any) -> subprocess.CompletedProc
 class Daemon:
     """`lede serve` on free loopback ports, with its data, config and log in `directory`.
 
-    `prefix` is a command to run it under, such as taskset. `recommender`, `catalog`, `editorial`
-    and `health` are gRPC stubs; `address` and `http_address` are HOST:PORT.
+    `prefix` is a command to run it under, such as taskset. `recommender`, `catalog` and the like
+    are gRPC stubs; `address` and `http_address` are HOST:PORT.
     """
 
     def __init__(
@@ -114,6 +114,9 @@ class Daemon:
         self.recommender = pb.RecommenderStub(self.channel)
         self.catalog = pb.CatalogStub(self.channel)
         self.editorial = pb.EditorialStub(self.channel)
+        self.rules = pb.RulesStub(self.channel)
+        self.experiments = pb.ExperimentsStub(self.channel)
+        self.models = pb.ModelsStub(self.channel)
         self.health = pb.HealthStub(self.channel)
 
     def stop(self, how: signal.Signals = signal.SIGTERM) -> int:
@@ -125,6 +128,18 @@ class Daemon:
 
     def kill(self) -> None:
         self.stop(signal.SIGKILL)
+
+    def reload(self, config: str) -> bool:
+        """Reloads the config, and returns whether it was applied."""
+
+        def attempts() -> float:
+            return sum(n for name, n in self.metrics().items() if "config_reloads_total" in name)
+
+        before = attempts()
+        self.config_path.write_text(config)
+        self.process.send_signal(signal.SIGHUP)
+        wait_for(lambda: attempts() > before)
+        return self.metrics()["lede_config_last_reload_successful"] == 1
 
     def log(self) -> str:
         return self.log_path.read_text()

@@ -1,5 +1,6 @@
 """The API through both transports."""
 
+import base64
 import json
 import queue
 import re
@@ -10,11 +11,14 @@ import subprocess
 import grpc
 import pytest
 from google.protobuf import json_format
-from harness import pb
+from harness import pb, run_lede, wait_for
 from portal import STORIES, click, publish, recommend
 
 MIB = 1 << 20
-SERVICES = ["lede.v1.Catalog", "lede.v1.Editorial", "lede.v1.Recommender"]
+SERVICES = [
+    f"lede.v1.{name}"
+    for name in "Catalog Editorial Experiments Insights Log Models Recommender Rules".split()
+]
 METHODS = {
     re.sub(r"\B([A-Z])", r"_\1", method.name).lower(): method
     for service in SERVICES
@@ -25,7 +29,7 @@ METHODS = {
 def call_grpc(daemon, name, fields):
     method = METHODS[name]
     request = json_format.ParseDict(fields, getattr(pb, method.input_type.name)())
-    call = getattr(getattr(daemon, method.containing_service.name.lower()), method.name)
+    call = getattr(getattr(pb, f"{method.containing_service.name}Stub")(daemon.channel), method.name)
     response = next(call(iter([request]))) if name == "feedback" else call(request)
     return json_format.MessageToDict(
         response, including_default_value_fields=True, preserving_proto_field_name=True
@@ -71,6 +75,31 @@ def test_every_method(serve, transport):
     assert call("feedback", events=[event]) == accepted
     (stats,) = call("get_item_stats", module="home")["items"]
     assert (stats["impression_count"], stats["click_count"]) == ("2", "1")
+
+    assert call("list_modules")["modules"][0]["usual_count"] in (1, 3)
+    assert call("read_log")["outcomes"][0]["type"] == "click"
+    assert call("list_experiments") == {"experiments": []}
+    assert call("get_traffic", module="home")["traffic"]["clicks"] == 1
+    assert "horizon" in call("get_trends")
+    assert call("get_audience")["all"]["readers"] == 1
+    assert call("feedback", events=[event | {"type": "dwell", "value": 30}]) == accepted
+    assert wait_for(lambda: daemon.post("get_trade_off", {"module": "home"})[0] == 200)
+    assert len(call("get_trade_off", module="home")["points"]) == 11
+
+    rule = {"id": "hide", "action": "BLOCK", "item_id": "ferry"}
+    assert call("preview_rule", rule=rule)["costs"][0]["lost_click_share"] == 1
+    assert call("put_rule", rule=rule, author="Ann")["rule"]["text"] == f'Block "{title}"'
+    assert call("recommend", module="home", count=1)["items"] == []
+    assert call("delete_rule", id="hide", author="Bo") == {}
+    assert [change["rule"]["author"] for change in call("list_rules")["changes"]] == ["Bo", "Ann"]
+
+    events, model = daemon.data_path.parent / "events.csv", daemon.data_path.parent / "model"
+    events.write_text("user_id,item_id\n" + "".join(f"{i % 7},{i % 11}\n" for i in range(40)))
+    assert run_lede("train", "factors", events, "-o", model).returncode == 0
+    loaded = call("load_model", part=base64.b64encode(model.read_bytes()).decode())["slot"]
+    assert call("list_models")["slots"] == [loaded]
+    assert "serving" not in call("unload_model")["slot"]
+    assert call("roll_back_model")["slot"] == loaded
 
     assert call("delete_items", ids=["ferry"]) == accepted
     assert call("recommend", module="home", count=1)["items"] == []

@@ -22,19 +22,6 @@ def failed_start(tmp_path, **flags):
     return result.stderr
 
 
-def reload(daemon, config):
-    """Reloads the config, and returns whether it was applied."""
-
-    def attempts():
-        return sum(n for name, n in daemon.metrics().items() if "config_reloads_total" in name)
-
-    before = attempts()
-    daemon.config_path.write_text(config)
-    daemon.process.send_signal(signal.SIGHUP)
-    wait_for(lambda: attempts() > before)
-    return daemon.metrics()["lede_config_last_reload_successful"] == 1
-
-
 def has_ipv6():
     try:
         socket.create_server(("::1", 0), family=socket.AF_INET6).close()
@@ -129,11 +116,11 @@ def test_reload_keeps_learning_and_rejects_a_bad_file_whole(serve):
 
     good = 'modules { name: "home" } modules { name: "sport" }\n'
     for bad in ("colour: 1", 'modules { name: "x" policy { name: "tarot" } }'):
-        assert not reload(daemon, good + bad)
+        assert not daemon.reload(good + bad)
         assert not serves("sport")
     daemon.wait_for_log(r"error config rejected.*lede\.txtpb:2:.*colour")
     daemon.wait_for_log(r"error config rejected.*tarot")
-    assert reload(daemon, good)
+    assert daemon.reload(good)
     assert serves("sport")
     assert daemon.post("get_item_stats", {"module": "home"})[1] == learned
     assert daemon.metrics()['lede_config_reloads_total{outcome="rejected"}'] == 2
@@ -156,7 +143,7 @@ def test_every_line_of_a_json_log_is_json(serve):
     daemon = serve("--log-format=json")
     with pytest.raises(grpc.RpcError):
         daemon.channel.unary_unary("/lede.v1.Recommender/Recommend")(b"\x0a\x01\xff")
-    assert reload(daemon, "")
+    assert daemon.reload("")
     assert daemon.stop() == 0
     entries = [json.loads(line) for line in daemon.log().splitlines()]
     assert {tuple(entry) for entry in entries} == {("time", "level", "message")}
