@@ -33,7 +33,7 @@ lede_proto_library(lede_grpc_stubs GRPC ROOT ${CMAKE_CURRENT_SOURCE_DIR}
 lede_proto_library(lede_stored_proto ROOT ${CMAKE_CURRENT_SOURCE_DIR}
                    FILES lede/stored/journal.proto lede/stored/checkpoint.proto LINK lede_proto)
 lede_proto_library(lede_simulation_proto ROOT ${CMAKE_CURRENT_SOURCE_DIR}
-                   FILES lede/v1/world.proto lede/v1/simulation.proto)
+                   FILES lede/v1/world.proto lede/v1/simulation.proto lede/v1/prediction.proto)
 lede_proto_library(lede_trained_proto ROOT ${CMAKE_CURRENT_SOURCE_DIR}
                    FILES lede/v1/trained_model.proto)
 lede_proto_library(lede_insight_proto ROOT ${CMAKE_CURRENT_SOURCE_DIR}

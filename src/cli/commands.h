@@ -20,6 +20,7 @@ void AddSimulateCommand(CLI::App& app);
 void AddDemoCommand(CLI::App& app);
 void AddTrainCommand(CLI::App& app);
 void AddExportCommand(CLI::App& app);
+void AddEvalPredictionCommand(CLI::App& eval);
 void AddEvalPolicyCommand(CLI::App& eval);
 
 // Unless the status is OK, prints its message and ends the command with exit code 1, by throwing.

@@ -34,6 +34,7 @@ int Run(int argc, char** argv) {
   AddExportCommand(app);
   CLI::App& eval = *app.add_subcommand("eval", "Judge models and policies on past traffic");
   eval.require_subcommand(1);
+  AddEvalPredictionCommand(eval);
   AddEvalPolicyCommand(eval);
   eval.footer(R"(Examples:
   lede eval prediction events.csv --items items.csv --report prediction.html

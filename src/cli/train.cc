@@ -122,7 +122,7 @@ absl::Status RunTraining(TrainCommandOptions options) {
   return PrintSummary(summary, options.json);
 }
 
-absl::Status ShowModelFile(const std::string& path, bool json) {
+absl::StatusOr<v1::TrainedModel> ReadModelFile(const std::string& path) {
   std::error_code error;
   const uintmax_t size = std::filesystem::file_size(path, error);
   if (error) return Invalid(path, ": ", error.message());
@@ -131,11 +131,16 @@ absl::Status ShowModelFile(const std::string& path, bool json) {
   if (!std::ifstream(path, std::ios::binary).read(file.data(), std::ssize(file))) {
     return Invalid(path, ": cannot be read");
   }
-  const absl::StatusOr<v1::TrainedModel> model = DecodeModel(file);
+  absl::StatusOr<v1::TrainedModel> model = DecodeModel(file);
   const absl::Status status = model.ok() ? CheckModel(*model) : model.status();
   if (!status.ok()) return Invalid(path, ": ", status.message());
-  v1::ModelSummary summary = DescribeModel(*model);
-  summary.set_file_bytes(size);
+  return model;
+}
+
+absl::Status ShowModelFile(const std::string& path, bool json) {
+  LEDE_ASSIGN_OR_RETURN(const v1::TrainedModel model, ReadModelFile(path));
+  v1::ModelSummary summary = DescribeModel(model);
+  summary.set_file_bytes(std::filesystem::file_size(path));
   return PrintSummary(summary, json);
 }
 

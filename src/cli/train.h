@@ -29,6 +29,9 @@ struct TrainCommandOptions {
 
 absl::Status RunTraining(TrainCommandOptions options);
 
+// A checked model. Errors name the file.
+absl::StatusOr<v1::TrainedModel> ReadModelFile(const std::string& path);
+
 // Validates a model file and prints what it holds.
 absl::Status ShowModelFile(const std::string& path, bool json);
 

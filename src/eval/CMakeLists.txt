@@ -1,5 +1,5 @@
 find_package(nlohmann_json REQUIRED)
-lede_library(eval lede_base lede_engine lede_formats lede_simulation_proto
+lede_library(eval lede_base lede_engine lede_train lede_simulation_proto
              nlohmann_json::nlohmann_json)
 
 # Writes generated/eval/<name>.inc, which holds `{"stem", "text"},` for each of the other arguments.

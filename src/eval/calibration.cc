@@ -20,9 +20,9 @@ void CalibrationTally::Bin::Add(const Bin& other) {
   predicted_clicks += other.predicted_clicks;
 }
 
-void CalibrationTally::Add(double predicted_ctr, bool clicked) {
+void CalibrationTally::Add(double predicted_ctr, double impressions, double clicks) {
   const double log_odds = Logit(std::clamp(predicted_ctr, 1e-9, 1 - 1e-9));
-  bins_[std::llround(100 * log_odds)].Add({1, clicked ? 1.0 : 0.0, predicted_ctr});
+  bins_[std::llround(100 * log_odds)].Add({impressions, clicks, impressions * predicted_ctr});
 }
 
 CalibrationTally& CalibrationTally::operator+=(const CalibrationTally& other) {

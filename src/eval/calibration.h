@@ -10,7 +10,8 @@ namespace lede {
 // Predicted click rates against what happened, in bounded memory.
 class CalibrationTally {
  public:
-  void Add(double predicted_ctr, bool clicked);
+  void Add(double predicted_ctr, bool clicked) { Add(predicted_ctr, 1, clicked ? 1 : 0); }
+  void Add(double predicted_ctr, double impressions, double clicks);
   CalibrationTally& operator+=(const CalibrationTally& other);
 
   v1::Calibration ByDecile() const;

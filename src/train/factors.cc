@@ -16,14 +16,6 @@ void Append(const float* vector, size_t begin, size_t end, Floats* matrix) {
   matrix->Add(vector + begin, vector + end);
 }
 
-void WritePrior(const FactorSide& side, size_t begin, size_t end, v1::LinearMap& map) {
-  Append(side.prior[0], begin, end, map.mutable_intercept());
-  for (size_t i = 0; side.features && i < side.features->columns.size(); ++i) {
-    *map.add_columns() = side.features->columns[i];
-    Append(side.prior[1 + i], begin, end, map.mutable_weights());
-  }
-}
-
 void WriteReaders(const FactorTask& task, const Factors& factors, v1::TrainedModel& model) {
   const FactorSide& readers = factors.readers;
   for (const uint32_t reader : readers.trained) {
@@ -60,6 +52,14 @@ void WriteItems(const FactorTask& task, const Factors& factors, v1::TrainedModel
 }
 
 }  // namespace
+
+void WritePrior(const FactorSide& side, size_t begin, size_t end, v1::LinearMap& map) {
+  Append(side.prior[0], begin, end, map.mutable_intercept());
+  for (size_t i = 0; side.features && i < side.features->columns.size(); ++i) {
+    *map.add_columns() = side.features->columns[i];
+    Append(side.prior[1 + i], begin, end, map.mutable_weights());
+  }
+}
 
 FactorSide::FactorSide(size_t rows, size_t columns, size_t column_of_ones,
                        const FeatureTable* table)
@@ -138,6 +138,8 @@ v1::TrainedModel ToModel(const FactorTask& task, const Factors& factors) {
   model.set_width(task.columns() - 1);
   model.set_transition_width(task.transition_width);
   model.set_scores_are_log_odds(task.loss == Loss::kClassification && !task.has_only_clicks());
+  model.set_scores_are_ratings(task.loss == Loss::kSquared &&
+                               task.data.responses == Responses::kRatings);
   WriteReaders(task, factors, model);
   WriteItems(task, factors, model);
   *model.mutable_fold_in() = FitFoldIn(task, factors);

@@ -56,6 +56,9 @@ struct FactorSide {
   VectorTable prior;
 };
 
+// Those columns of the side's prior.
+void WritePrior(const FactorSide& side, size_t begin, size_t end, v1::LinearMap& map);
+
 // How whole-data least squares weighed its terms, against 1 for a click.
 struct WholeDataWeights {
   float unseen;

@@ -2,6 +2,7 @@
 
 #include "base/status.h"
 #include "train/factor_methods.h"
+#include "train/segments.h"
 
 namespace lede {
 namespace {
@@ -13,6 +14,13 @@ constexpr TrainMethod kMethods[] = {
      "--factors --passes --regularization --no-users ", TrainRegression},
     {"transitions", "Factors, and what tends to follow the story last read",
      "--factors --loss --passes --regularization --no-users ", TrainTransitions},
+    {"pca", "The directions in which users' features vary most", "--factors --segments ", TrainPca},
+    {"projection", "The directions in users' features that best predict their clicks",
+     "--factors --regularization ", TrainProjection},
+    {"clusters", "Segments of users with like tastes, by k-means",
+     "--segments --factors --regularization ", TrainClusters},
+    {"tree", "Segments from a decision tree on users' attributes and features", "--segments ",
+     TrainTree},
 };
 
 }  // namespace

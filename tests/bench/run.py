@@ -35,6 +35,8 @@ PARTS = (
     "globo",
     "lastfm",
     "comments",
+    "comment_methods",
+    "segments",
 )
 
 
