@@ -13,7 +13,8 @@ namespace lede {
 namespace {
 
 std::string MethodNames() {
-  std::string names = absl::StrCat(kPopularity, " ", kMemory);
+  std::string names;
+  for (const auto& [name, make] : Baselines()) absl::StrAppend(&names, " ", name);
   for (const TrainMethod& method : TrainMethods()) absl::StrAppend(&names, " ", method.name);
   return names;
 }
@@ -28,8 +29,8 @@ absl::StatusOr<Contender> ParseMethod(const std::string& text, const PredictionO
   const auto method = std::ranges::find(methods, contender.method, &TrainMethod::name);
   if (method != methods.end()) {
     AddTrainFlags(flags, contender.training, &*method);
-  } else if (contender.method != kPopularity && contender.method != kMemory) {
-    return Invalid("--method ", Quote(text), " is none of: ", MethodNames());
+  } else if (!Baselines().contains(contender.method)) {
+    return Invalid("--method ", Quote(text), " is none of:", MethodNames());
   }
   contender.training.threads = options.threads;
   contender.training.seed = options.split.seed;
@@ -47,7 +48,7 @@ absl::Status Run(EvalPredictionOptions options, std::vector<std::string> methods
     LEDE_ASSIGN_OR_RETURN(options.methods.emplace_back(), ParseMethod(method, options.prediction));
   }
   const bool trains = std::ranges::any_of(options.methods, [](const Contender& contender) {
-    return contender.method != kPopularity && contender.method != kMemory;
+    return !Baselines().contains(contender.method);
   });
   if (!trains && !has_split && !options.model_paths.empty())
     options.prediction.split.test_share = 1;
@@ -69,7 +70,7 @@ void AddEvalPredictionCommand(CLI::App& eval) {
   lede eval prediction export.jsonl --logged
 
 Methods:
-  )" + MethodNames());
+ )" + MethodNames());
   AddDatasetFlags(command, options->data);
   AddRepeated(command, "--method", *methods, "'NAME [FLAGS]'",
               "To train and test, with flags as for `lede train`; by default, factors");

@@ -110,6 +110,22 @@ class SegmentPopularity final : public Popularity {
   RunningTotals by_segment_;
 };
 
+class Newest final : public Predictor {
+ public:
+  explicit Newest(const Holdout& holdout) : holdout_(holdout) {}
+
+  void Score(Moment moment, std::span<const uint32_t> items,
+             std::span<float> scores) const override {
+    const Micros now = holdout_.rows()[moment.known].time;
+    for (size_t i = 0; i < items.size(); ++i) {
+      scores[i] = static_cast<float>(holdout_.BirthOf(items[i]) - now);
+    }
+  }
+
+ private:
+  const Holdout& holdout_;
+};
+
 }  // namespace
 
 double SmoothedMean(Responses responses, double sum, double count, double prior) {
@@ -132,6 +148,10 @@ uint8_t PopularityStratum(Responses responses, double mean_value, double score) 
 
 std::unique_ptr<Predictor> PopularityPredictor(const Holdout& holdout) {
   return std::make_unique<Popularity>(holdout);
+}
+
+std::unique_ptr<Predictor> NewestPredictor(const Holdout& holdout) {
+  return std::make_unique<Newest>(holdout);
 }
 
 std::unique_ptr<Predictor> SegmentPredictor(const Holdout& holdout, const TrainedModel& model) {

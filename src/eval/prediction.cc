@@ -50,13 +50,9 @@ class Contest {
   absl::Status Enter(const Contender& contender) {
     options_.progress(contender.label);
     if (contender.model) return JudgeModel(contender.label, *contender.model);
-    if (contender.method == kPopularity) {
-      Judge(contender.label, *PopularityPredictor(holdout_));
-    } else if (contender.method == kMemory) {
-      Judge(contender.label, *MemoryPredictor(holdout_));
-    } else {
-      return TrainAndJudge(contender);
-    }
+    const auto baseline = Baselines().find(contender.method);
+    if (baseline == Baselines().end()) return TrainAndJudge(contender);
+    Judge(contender.label, *baseline->second(holdout_));
     return absl::OkStatus();
   }
 
@@ -143,6 +139,12 @@ class Contest {
 };
 
 }  // namespace
+
+const BaselineTable& Baselines() {
+  static const BaselineTable kBaselines = {
+      {kPopularity, PopularityPredictor}, {"newest", NewestPredictor}, {"memory", MemoryPredictor}};
+  return kBaselines;
+}
 
 absl::StatusOr<v1::PredictionResults> ComparePredictions(const Dataset& data,
                                                          const std::vector<Contender>& contenders,

@@ -1,25 +1,28 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "eval/holdout.h"
+#include "eval/predictor.h"
 #include "formats/input.h"
 #include "lede/v1/prediction.pb.h"
 #include "train/methods.h"
 
 namespace lede {
 
-// Methods that need no training.
 inline constexpr const char* kPopularity = "popularity";
-inline constexpr const char* kMemory = "memory";
+
+// The methods that need no training, by name.
+using BaselineTable = std::map<std::string, std::unique_ptr<Predictor> (*)(const Holdout&)>;
+const BaselineTable& Baselines();
 
 struct Contender {
   std::string label;
-  // One of the above or of TrainMethods(), unless there is a model.
+  // One of Baselines() or TrainMethods(), unless there is a model.
   std::string method;
   TrainOptions training;
   std::optional<v1::TrainedModel> model;

@@ -30,6 +30,9 @@ double SmoothedMean(Responses responses, double sum, double count, double prior)
 // The same within the reader's segment, as the model has it at the end of training.
 std::unique_ptr<Predictor> SegmentPredictor(const Holdout& holdout, const TrainedModel& model);
 
+// The later an item became live, the higher.
+std::unique_ptr<Predictor> NewestPredictor(const Holdout& holdout);
+
 // How alike the reader is to the item's tags and earlier takers, by the items that they share.
 std::unique_ptr<Predictor> MemoryPredictor(const Holdout& holdout);
 

@@ -8,7 +8,12 @@ from comments import FOLDER
 from harness import run_lede
 
 LOSSES = ("squared", "classification", "bpr", "rank")
-METHODS = ("popularity", "memory", *(f"factors --commenters --loss {loss}" for loss in LOSSES))
+METHODS = (
+    "popularity",
+    "newest",
+    "memory",
+    *(f"factors --commenters --loss {loss}" for loss in LOSSES),
+)
 FIGURES = {"reader_auc": "AUC", "reader_stratified_auc": "stratified"}
 
 

@@ -55,7 +55,7 @@ def test_the_logged_ctr_is_judged(lede, tmp_path):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--method=magic"], "is none of: popularity memory factors"),
+        (["--method=magic"], "is none of: memory newest popularity factors"),
         (["--method=tree --loss bpr"], "--loss"),
         (["--method=pca --factors 0"], "--factors"),
         (["--model=log.csv"], "log.csv: "),

@@ -108,6 +108,8 @@ TEST(Predictors, SeeOnlyWhatCameStrictlyBefore) {
   std::vector<float> scores(2);
   PopularityPredictor(holdout)->Score(holdout.MomentOf(6), items, scores);
   EXPECT_THAT(scores, ElementsAre(1 + 2, 1 + 0));
+  NewestPredictor(holdout)->Score(holdout.MomentOf(6), items, scores);
+  EXPECT_THAT(scores, ElementsAre(-6 * kSecond, 0));
   // Ann shares one of each tag's two stories, one of Bob's two, and none of Cat's.
   MemoryPredictor(holdout)->Score(holdout.MomentOf(5), items, scores);
   const float half = 1 / std::sqrt(2.0F);
