@@ -2,29 +2,19 @@
 
 #include <gtest/gtest.h>
 
-#include <filesystem>
-#include <fstream>
 #include <functional>
 #include <string>
 
 #include "absl/strings/str_cat.h"
 #include "lede/random.h"
-#include "train/dataset.h"
+#include "tests/train/logs.h"
 
 namespace lede {
 
 // Reads the texts of files, of which the last two may be empty.
 inline Dataset DatasetOf(const std::string& events, const std::string& items = "",
                          const std::string& users = "", bool ratings = false) {
-  const std::string folder = absl::StrCat(testing::TempDir(), "planted-", getpid(), "/");
-  std::filesystem::create_directory(folder);
-  const auto write = [&folder](const char* name, const std::string& text) {
-    std::ofstream(folder + name) << text;
-    return DatasetFile{text.empty() ? "" : folder + name};
-  };
-  absl::StatusOr<Dataset> data =
-      ReadDataset({write("events", events), write("items", items), write("users", users), ratings});
-  std::filesystem::remove_all(folder);
+  absl::StatusOr<Dataset> data = ReadText({events, items, users}, {.ratings = ratings});
   EXPECT_TRUE(data.ok()) << data.status();
   return std::move(data).value();
 }
