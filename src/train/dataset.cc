@@ -80,7 +80,7 @@ class Builder {
     if (!has_events_[*reader]) reader_features_.AddReader(*reader, facts);
     has_events_[*reader] = true;
     has_impressions_ |= is_impression;
-    has_values_ |= event.value() != 0;
+    if (event.value() == 0) ++valueless_;
     data_.has_times = event.has_time();
     const bool is_against = is_impression || absl::EqualsIgnoreCase(event.type(), "dislike");
     const double response = is_against ? 0 : 1;
@@ -100,10 +100,11 @@ class Builder {
           "no event has a user_id or session_id, so readers are told apart by their attributes; if "
           "a column names them, pass --column user_id=HEADER");
     }
-    if (options_.ratings && !has_values_) {
+    if (options_.ratings && valueless_ == count_) {
       return Invalid("no event has a value to take as its rating; pass --column value=HEADER");
     }
-    if (unattributed_ > 0) {
+    if (options_.ratings && valueless_ > 0) { options_.note(absl::StrCat(valueless_, " events have a value of 0 or none, and count as ratings of 0")); }
+if (unattributed_ > 0) {
       options_.note(
           absl::StrCat(unattributed_, " events say nothing of a reader, and are left out"));
     }
@@ -177,7 +178,7 @@ class Builder {
   int64_t count_ = 0;
   int64_t unattributed_ = 0;
   bool has_impressions_ = false;
-  bool has_values_ = false;
+  int64_t valueless_ = 0;
 };
 
 }  // namespace

@@ -153,12 +153,13 @@ void FitObserved(const FactorTask& task, const Turn& readers, const Turn& items,
   ObservedFit fit(task, variance / 2);
   const int passes = task.options.passes > 0 ? task.options.passes : kPasses;
   for (int pass = 1; pass <= passes; ++pass) {
-    const bool learns_spread = pass > kPassesOfFixedVariance;
-    fit.TakeTurn(readers, of_readers, of_items, learns_spread);
+    const bool is_warm = pass > kPassesOfFixedVariance;
+const bool learns_spread = is_warm && task.options.regularization == 0;
+    fit.TakeTurn(readers, of_readers, of_items, is_warm);
     RefitPrior(factors.readers, learns_spread, of_readers);
-    const double loss = fit.TakeTurn(items, of_items, of_readers, learns_spread);
+    const double loss = fit.TakeTurn(items, of_items, of_readers, is_warm);
     RefitPrior(factors.items, learns_spread, of_items);
-    if (learns_spread) fit.set_noise(std::max(static_cast<float>(loss), variance / 1000));
+    if (is_warm) fit.set_noise(std::max(static_cast<float>(loss), variance / 1000));
     task.options.progress({pass, passes,
                            is_squared ? absl::StrFormat("expected error %.4g", std::sqrt(loss))
                                       : absl::StrFormat("log loss %.4g", loss)});

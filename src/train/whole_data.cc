@@ -15,6 +15,8 @@ constexpr int kSteps = 3;
 constexpr float kUnseen = 1.0F / 3;
 // Popularity multiplies a reader's activity, which factors can say and biases cannot.
 constexpr float kBiasStiffness = 100;
+constexpr float kReaderDamping = 0.5F;
+constexpr float kItemDamping = 0.25F;
 
 constexpr float kLeastRegularization = 0.45F;
 constexpr float kRegularizationStep = 1.5F;
@@ -23,12 +25,12 @@ constexpr int kLeastLevels = 4;
 constexpr int kMostLevels = 8;
 
 // Damps busy readers and hit stories, which would otherwise take all the factors.
-std::vector<float> WeighByCount(const Turn& turn, size_t rows) {
+std::vector<float> WeighByCount(const Turn& turn, size_t rows, float damping) {
   std::vector<float> weights(rows);
   double total = 0;
   for (const uint32_t row : turn.side.trained) {
     const auto count = static_cast<float>(turn.rows.CountOf(row));
-    weights[row] = 1 / std::sqrt(std::sqrt(count + 2));
+    weights[row] = std::pow(count + 2, -damping);
     total += weights[row] * count;
   }
   const auto scale = static_cast<float>(static_cast<double>(turn.rows.file().size()) / total);
@@ -49,8 +51,9 @@ class WholeDataFit {
   WholeDataFit(const FactorTask& task, const Turn& readers, const Turn& items)
       : task_(task),
         readers_{readers, PriorFit(readers.side),
-                 WeighByCount(readers, task.data.reader_ids.size())},
-        items_{items, PriorFit(items.side), WeighByCount(items, task.data.items.size())},
+                 WeighByCount(readers, task.data.reader_ids.size(), kReaderDamping)},
+        items_{items, PriorFit(items.side),
+               WeighByCount(items, task.data.items.size(), kItemDamping)},
 
         unit_ridge_(0.45F * (RootOfTypicalCount(readers) + RootOfTypicalCount(items))) {}
 

@@ -47,7 +47,9 @@ def compare(bench: Bench, split: Split) -> None:
         split.write_training_rows(events)
         score, seconds = show("lede, by default", [fit_lede(split, events, seed) for seed in SEEDS])
     bench.show(f"  {split.name}: lede's nDCG@10 / the best", score / best_score, "x", (">=", 1))
-    bench.show(f"  {split.name}: lede's time / the best's", seconds / best_seconds, "x", ("<=", 0.5))
+    bench.show(
+        f"  {split.name}: lede's time / the best's", seconds / best_seconds, "x", ("<=", 0.5)
+    )
 
 
 def fit_lede(split: Split, events: Path, seed: int) -> Fit:

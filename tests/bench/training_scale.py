@@ -41,7 +41,9 @@ def measure(bench: Bench) -> None:
                 rate = f"s, {rows / run.read_seconds:,.0f} rows read a second"
                 bench.show(f"{loss}, {rows:,} rows", seconds[loss][-1], rate)
         for loss, (few, many) in seconds.items():
-            bench.show(f"{loss}: time for ten times the rows and users", many / few, "x", ("<=", 13))
+            bench.show(
+                f"{loss}: time for ten times the rows and users", many / few, "x", ("<=", 13)
+            )
 
         write_log(log, 20_000_000, 50_000)
         start = time.monotonic()

@@ -61,7 +61,9 @@ def test_a_log_gives_the_same_model_however_it_was_saved(train, tmp_path):
 def test_no_users_keeps_their_ids_out_of_the_file(train, tmp_path):
     train("--threads=1", "--factors=1")
     assert b"\x03u59" in (tmp_path / "out.model").read_bytes()
-    assert json.loads(train("--threads=1", "--factors=1", "--no-users", "--json").stdout)["folds_in"]
+    assert json.loads(train("--threads=1", "--factors=1", "--no-users", "--json").stdout)[
+        "folds_in"
+    ]
     assert b"\x03u59" not in (tmp_path / "out.model").read_bytes()
 
 
