@@ -93,6 +93,7 @@ class Builder {
   }
 
   absl::StatusOr<Dataset> Finish() && {
+    if (count_ + unattributed_ == 0) return Invalid("the file has no events to learn from");
     if (count_ == 0)
       return Invalid("no event has a user_id or session_id; pass --column user_id=HEADER");
     if (std::ranges::all_of(data_.reader_ids, &std::string::empty)) {
@@ -103,8 +104,11 @@ class Builder {
     if (options_.ratings && valueless_ == count_) {
       return Invalid("no event has a value to take as its rating; pass --column value=HEADER");
     }
-    if (options_.ratings && valueless_ > 0) { options_.note(absl::StrCat(valueless_, " events have a value of 0 or none, and count as ratings of 0")); }
-if (unattributed_ > 0) {
+    if (options_.ratings && valueless_ > 0) {
+      options_.note(
+          absl::StrCat(valueless_, " events have a value of 0 or none, and count as ratings of 0"));
+    }
+    if (unattributed_ > 0) {
       options_.note(
           absl::StrCat(unattributed_, " events say nothing of a reader, and are left out"));
     }

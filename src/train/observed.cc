@@ -154,7 +154,7 @@ void FitObserved(const FactorTask& task, const Turn& readers, const Turn& items,
   const int passes = task.options.passes > 0 ? task.options.passes : kPasses;
   for (int pass = 1; pass <= passes; ++pass) {
     const bool is_warm = pass > kPassesOfFixedVariance;
-const bool learns_spread = is_warm && task.options.regularization == 0;
+    const bool learns_spread = is_warm && task.options.regularization == 0;
     fit.TakeTurn(readers, of_readers, of_items, is_warm);
     RefitPrior(factors.readers, learns_spread, of_readers);
     const double loss = fit.TakeTurn(items, of_items, of_readers, is_warm);

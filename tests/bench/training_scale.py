@@ -8,7 +8,8 @@ from bench import Bench
 from training_runs import train
 
 ITEMS = 10_000
-MEMORY_LIMIT = 128 << 20
+# OpenBLAS reserves 128 MiB of it for each OpenMP thread as the program starts.
+MEMORY_LIMIT = 224 << 20
 
 
 def write_log(path: Path, rows: int, users: int) -> None:
@@ -47,8 +48,11 @@ def measure(bench: Bench) -> None:
 
         write_log(log, 20_000_000, 50_000)
         start = time.monotonic()
-        limit = ("prlimit", f"--data={MEMORY_LIMIT}")
+        peak = directory / "peak"
+        measured = ("env", "OMP_NUM_THREADS=1", "time", "-f%M", f"-o{peak}")
+        limit = (*measured, "prlimit", f"--data={MEMORY_LIMIT}")
         run = train("factors", log, "--regularization=1", "--passes=3", prefix=limit)
-        bench.show("20,000,000 rows in 128 MiB, 3 passes", time.monotonic() - start, "s")
+        bench.show("20,000,000 rows in 224 MiB, 3 passes", time.monotonic() - start, "s")
         bench.show("  the file / the limit on memory", log.stat().st_size / MEMORY_LIMIT, "x")
+        bench.show("  peak resident memory", int(peak.read_text()) / 1024, "MiB")
         bench.show("  users in the model", len(run.model.user_ids), "", ("==", 50_000))

@@ -57,6 +57,7 @@ TEST(Dataset, NamesTheFileAndLineOfABadRow) {
   EXPECT_THAT(ErrorOf(events), HasSubstr("events: line 3: time"));
   EXPECT_THAT(RowsOf(ReadText({events}, {.skip_bad_rows = true}).value()), ElementsAre("ann a 1"));
 
+  EXPECT_THAT(ErrorOf("user_id,item_id\n"), HasSubstr("has no events"));
   EXPECT_THAT(ErrorOf("item_id\na\n"), HasSubstr("--column user_id=HEADER"));
   EXPECT_THAT(ErrorOf("user_id,item_id\nann,a\n", {.ratings = true}), HasSubstr("--column value"));
 }

@@ -193,13 +193,17 @@ TEST(Regression, PredictsChancesAndRatingsOnTheirOwnScales) {
 }
 
 TEST(Factors, StayFiniteAtEitherEndOfRegularization) {
-for (const Responses kind : {Responses::kClicks, Responses::kImpressions, Responses::kRatings}) {
-const Dataset data = MakeLog(kind, true);
-for (const char* method : {"regression", "transitions"}) {
-for (const double regularization : {1e-3, 1e3}) {
-const TrainOptions options{.passes = 12, .regularization = regularization};
-EXPECT_EQ(CheckModel(Train(method, data, {}, options).value()), absl::OkStatus()) << method << regularization;
-}}}}
+  for (const Responses kind : {Responses::kClicks, Responses::kImpressions, Responses::kRatings}) {
+    const Dataset data = MakeLog(kind, true);
+    for (const char* method : {"regression", "transitions"}) {
+      for (const double regularization : {1e-3, 1e3}) {
+        const TrainOptions options{.passes = 12, .regularization = regularization};
+        EXPECT_EQ(CheckModel(Train(method, data, {}, options).value()), absl::OkStatus())
+            << method << regularization;
+      }
+    }
+  }
+}
 
 TEST(Transitions, LearnWhatFollowsWhat) {
   std::string events = "user_id,item_id\n";
