@@ -26,30 +26,33 @@ double GammaBelow(double x, const Moments& gamma) {
   return std::erfc(-z / std::numbers::sqrt2) / 2;
 }
 
+// A mid-p gamma limit, after Fay and Kim: a quantile of an even mixture of what was seen, and of
+// the same with one more reward of this size.
+double GammaLimit(const Moments& seen, double step, double share) {
+  const Moments more{seen.mean + step, seen.variance + step * step};
+  double low = 0, high = more.mean + 20 * std::sqrt(more.variance);
+  for (int i = 0; i < 50; ++i) {
+    const double middle = (low + high) / 2;
+    (GammaBelow(middle, seen) + GammaBelow(middle, more) < 2 * share ? low : high) = middle;
+  }
+  return low;
+}
+
 // A weighted sum of rare rewards is skewed, and looks surest just when its heaviest rewards have
-// failed to come. So this is a mid-p gamma interval, after Fay and Kim: the quantiles of an even
-// mixture of what was seen, and the same with one more reward.
-Estimate GammaInterval(const Moments& seen, const Moments& one_more) {
+// failed to come. So the upper limit takes all of the variance to be from rewards of that size.
+Estimate GammaInterval(const Moments& seen, double step) {
   const double mean = std::max(seen.mean, 0.0);
-  const Moments lower{mean, seen.variance};
-  const Moments upper{mean + one_more.mean, seen.variance + one_more.variance};
-  const auto quantile = [&](double share) {
-    double low = 0, high = upper.mean + 20 * std::sqrt(upper.variance);
-    for (int step = 0; step < 50; ++step) {
-      const double middle = (low + high) / 2;
-      (GammaBelow(middle, lower) + GammaBelow(middle, upper) < 2 * share ? low : high) = middle;
-    }
-    return low;
-  };
-  return {seen.mean, std::min(quantile(kTail), mean), std::max(quantile(1 - kTail), mean)};
+  const double heavy = std::min(mean, seen.variance / step);
+  return {seen.mean, std::min(mean, GammaLimit({mean, seen.variance}, step, kTail)),
+          mean - heavy + GammaLimit({heavy, seen.variance}, step, 1 - kTail)};
 }
 
 // Measures from the nearer end of the range: where most are rewarded, it is failures that are rare.
-Estimate Interval(const Moments& seen, const Moments& one_more, const RewardRange& range) {
+Estimate Interval(const Moments& seen, double step, const RewardRange& range) {
   const bool is_high = range.most - seen.mean < seen.mean - range.least;
   const double end = is_high ? range.most : range.least;
   const double way = is_high ? -1 : 1;
-  const Estimate from_end = GammaInterval({way * (seen.mean - end), seen.variance}, one_more);
+  const Estimate from_end = GammaInterval({way * (seen.mean - end), seen.variance}, step);
   const auto back = [&](double x) { return std::clamp(end + way * x, range.least, range.most); };
   return {seen.mean, back(is_high ? from_end.high : from_end.low),
           back(is_high ? from_end.low : from_end.high)};
@@ -103,11 +106,9 @@ Estimates WeightedMean::Result(const RewardRange& range) const {
     return result;
   }
   const auto estimate = [&](double Sums::*above, double Sums::*below) {
-    // The next reward falls on an impression in proportion to its weight.
-    const double scale = range.typical / total_.*below;
-    return Interval({total_.*above / total_.*below, Variance(above, below)},
-                    {scale * squares_ / total_.weights, scale * scale * cubes_ / total_.weights},
-                    range);
+    // What one reward adds, where most of the variance comes from.
+    const double step = range.typical * cubes_ / squares_ / total_.*below;
+    return Interval({total_.*above / total_.*below, Variance(above, below)}, step, range);
   };
   result.ips = estimate(&Sums::rewards, &Sums::impressions);
   result.snips = estimate(&Sums::rewards, &Sums::weights);

@@ -19,8 +19,8 @@ KEYS |= {"direct": "DirectMethod", "doubly_robust": "DoublyRobust"}
 
 
 def load_obp() -> Any:
-    """Its estimators only name these large packages, for training networks and for plots."""
-    for name in ("torch", "seaborn", "matplotlib", "matplotlib.pyplot"):
+    """Its estimators use none of these, which would bring in PyTorch and plotting packages."""
+    for name in ("torch", "obp.ope.meta", "obp.ope.meta_slate", "obp.ope.regression_model"):
         sys.modules.setdefault(name, mock.MagicMock(Tensor=type("Tensor", (), {})))
     return importlib.import_module("obp.ope")
 
