@@ -1,9 +1,9 @@
 #include "cli/eval_policy.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <iostream>
 
-#include "absl/strings/str_replace.h"
 #include "base/checks.h"
 #include "base/status.h"
 #include "cli/progress_bar.h"
@@ -67,7 +67,7 @@ absl::Status ReadItems(const EvalPolicyOptions& options, SurveyedLog& log) {
   return ReadRows(*input, {&v1::UpsertItemsRequest::default_instance(), {"id"}}, rows, contents);
 }
 
-absl::Status ReadDecisions(const EvalPolicyOptions& options, SurveyedLog& log) {
+absl::Status ReadDecisions(const EvalPolicyOptions& options, bool needs_context, SurveyedLog& log) {
   LEDE_ASSIGN_OR_RETURN(const std::unique_ptr<Input> input, Input::Open(options.path));
   LEDE_ASSIGN_OR_RETURN(const auto reader,
                         DecisionReader::Open(*input, options.format, options.dates));
@@ -79,6 +79,10 @@ absl::Status ReadDecisions(const EvalPolicyOptions& options, SurveyedLog& log) {
     if (count % 4096 == 0) bar.Update(count, input->share_read());
     if (!options.module.empty() && decision.module() != options.module) continue;
     if (!options.arm.empty() && decision.arm() != options.arm) continue;
+    if (!needs_context) {
+      decision.clear_attributes();
+      decision.clear_features();
+    }
     LEDE_RETURN_IF_ERROR(log.Add(decision));
   }
   if (log.facts().impressions > 0) return absl::OkStatus();
@@ -93,7 +97,8 @@ absl::Status RunEvalPolicy(const EvalPolicyOptions& options) {
   LEDE_RETURN_IF_ERROR(CheckReportPath(options.report_path));
   SurveyedLog log(options.reward);
   LEDE_RETURN_IF_ERROR(InFile(options.items_path, ReadItems(options, log)));
-  LEDE_RETURN_IF_ERROR(InFile(options.path, ReadDecisions(options, log)));
+  const bool has_config = std::ranges::count(targets, Target::Kind::kConfig, &Target::kind) > 0;
+  LEDE_RETURN_IF_ERROR(InFile(options.path, ReadDecisions(options, has_config, log)));
   if (log.facts().with_probabilities == 0 && targets.size() > 1) {
     return Invalid(options.path, ": no decision has probabilities, so only --target logged can be ",
                    "evaluated; see journal.probabilities_per_second");

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <deque>
 
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "base/checks.h"
 #include "base/hash.h"

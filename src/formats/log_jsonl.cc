@@ -1,6 +1,6 @@
 // A LoggedDecision on each line, in Protobuf's JSON.
 
-#include <cmath>
+#include <utility>
 
 #include "absl/strings/numbers.h"
 #include "absl/time/time.h"
@@ -162,10 +162,9 @@ bool ReadDecisionFields(object fields, v1::LoggedDecision& decision) try {
       if (!absl::SimpleAtoi(TextOf(value), &number)) return false;
       decision.set_number(number);
     } else if (name == "time") {
-      absl::Time time;
-      if (!absl::ParseTime(absl::RFC3339_full, TextOf(value), &time, nullptr)) return false;
-      *decision.mutable_time() = ToTimestamp(absl::ToUnixMicros(time));
-      if (!CheckTime("time", decision.time()).ok()) return false;
+      const absl::StatusOr<absl::Time> time = ParseDate(TextOf(value));
+      if (!time.ok()) return false;
+      *decision.mutable_time() = ToTimestamp(absl::ToUnixMicros(*time));
     } else if (!ReadPlainField(name, value, decision)) {
       return false;
     }

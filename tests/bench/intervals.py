@@ -39,7 +39,7 @@ def run(bench: Bench, seeds: int, **flags: object) -> dict[str, float]:
 
 
 def measure(bench: Bench) -> None:
-    seeds = 30 if bench.quick else 150
+    seeds = 30 if bench.quick else 200
     pooled: collections.Counter[str] = collections.Counter()
     for number, (name, flags) in enumerate(SETTINGS.items()):
         counts: collections.Counter[str] = collections.Counter()
@@ -52,6 +52,14 @@ def measure(bench: Bench) -> None:
     for estimator in ESTIMATORS:
         for target in ((">=", 93), ("<=", 97)):
             bench.show(f"in all, {estimator} covers", covered(pooled, estimator), "%", target)
+
+    world = WORLD.replace("4000", "20000").replace("step_seconds: 60", "step_seconds: 20")
+    rare = collections.Counter(
+        {key: round(value) for key, value in run(bench, seeds // 3, world=world).items()}
+    )
+    bench.show(f"0.2% random lists: estimates trusted, of {seeds // 3}", rare["uniform.snips.runs"])
+    for estimator in ESTIMATORS:
+        bench.show(f"  {estimator} covers", covered(rare, f"uniform.{estimator}"), "%")
 
     flags = {"world": WORLD.replace("4000", "8000"), "logger": "policy { name: 'uniform' }"}
     learner = run(bench, seeds // 5, target="kind: FEATURED", replay="true", **flags)

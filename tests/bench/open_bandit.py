@@ -110,6 +110,11 @@ def compare_speed(bench: Bench, obp: Any, scratch: Path) -> None:
     bench.show("lede, from the file to estimates with intervals", 10_000 * copies / ours, "rows/s")
     bench.show("  times as fast as pandas and obp", whole / ours, "x", (">=", 1))
     bench.show("  if obp gives no intervals", points / ours, "x")
+    start = time.monotonic()
+    evaluate(LOGS / "bts-men.csv.gz", "default")
+    bench.show(
+        "lede, with the default config as the target", 10_000 / (time.monotonic() - start), "rows/s"
+    )
 
 
 def measure(bench: Bench) -> None:
