@@ -67,9 +67,11 @@ LogColumn Label(std::string* (Decision::*field)()) {
   });
 }
 
-absl::Status SetItem(Cell cell, Decision& /*decision*/, Slot& slot) {
-  slot.set_item_id(Unmarked(cell));
-  return absl::OkStatus();
+LogColumn Label(std::string* (Slot::*field)()) {
+  return {[field](Cell cell, Decision&, Slot& slot) {
+    *(slot.*field)() = Unmarked(cell);
+    return absl::OkStatus();
+  }};
 }
 
 void SetShare(double share, Decision& decision, Slot& /*slot*/) {
@@ -136,7 +138,9 @@ std::optional<LogColumn> NamedColumn(const std::string& heading) {
 std::optional<LogColumn> LogColumnOf(const std::string& heading, const DateOptions& dates) {
   const std::map<std::string, LogColumn> fixed = {
       {"timestamp", Time(dates)},
-      {"itemid", {SetItem}},
+      {"itemid", Label(&Slot::mutable_item_id)},
+      {"variantid", Label(&Slot::mutable_variant_id)},
+      {"variantprobability", OfSlot(kChance, &Slot::set_variant_probability)},
       {"position", OfSlot({1, kMaxSlots, true}, &Slot::set_slot)},
       {"click", OfSlot({0, 1, true}, &Slot::set_clicks)},
       {"propensityscore", OfSlot(kChance, &Slot::set_probability)},

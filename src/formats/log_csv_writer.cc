@@ -72,6 +72,7 @@ class Writer final : public DecisionWriter {
     for (const std::string& name : features_) AppendText(row, "feature_" + name);
     for (int i = 0; i < factor_count_; ++i) absl::StrAppend(&row, ",user_factor_", i);
     row += ",sample_share,decision_id,module,experiment,arm,user_id,session_id,context_item_id,ctr";
+    row += ",variant_id,variant_probability";
     for (const std::string& name : counts_) AppendText(row, "count_" + name);
     for (const std::string& name : values_) AppendText(row, "value_" + name);
     return row + ",candidate_ids\n";
@@ -114,6 +115,9 @@ class Writer final : public DecisionWriter {
         AppendNumber(row_, slot.probability());
         (row_ += shared) += ',';
         if (slot.has_ctr()) AppendNumber(row_, slot.ctr());
+        AppendText(row_, slot.variant_id());
+        row_ += ',';
+        if (slot.has_variant_probability()) AppendNumber(row_, slot.variant_probability());
         const v1::LoggedSlot& once = showing == 0 ? slot : v1::LoggedSlot::default_instance();
         for (const std::string& name : counts_) AppendNumberOf(row_, once.event_counts(), name);
         for (const std::string& name : values_) AppendNumberOf(row_, once.event_values(), name);

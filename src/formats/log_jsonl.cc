@@ -42,6 +42,8 @@ bool ReadSlot(object fields, v1::LoggedSlot& slot) {
     else if (name == "ctr") slot.set_ctr(value);
     else if (name == "impressions") slot.set_impressions(CountOf(value));
     else if (name == "clicks") slot.set_clicks(CountOf(value));
+    else if (name == "variant_id") Assign(value, *slot.mutable_variant_id());
+    else if (name == "variant_probability") slot.set_variant_probability(value);
     else if (name == "event_counts") ReadMap(value, *slot.mutable_event_counts());
     else if (name == "event_values") ReadMap(value, *slot.mutable_event_values());
     else return false;
@@ -114,6 +116,8 @@ class Writer final : public DecisionWriter {
       json_.Open('{').Text("item_id", slot.item_id()).Key("slot").Value(slot.slot());
       if (slot.has_probability()) json_.Key("probability").Value(slot.probability());
       if (slot.has_ctr()) json_.Key("ctr").Value(slot.ctr());
+      json_.Text("variant_id", slot.variant_id());
+      if (slot.has_variant_probability()) json_.Key("variant_probability").Value(slot.variant_probability());
       json_.Key("impressions").Value(slot.impressions()).Key("clicks").Value(slot.clicks());
       AppendMap("event_counts", slot.event_counts(), json_);
       AppendMap("event_values", slot.event_values(), json_);

@@ -77,6 +77,8 @@ Decisions RandomDecisions() {
       slot.set_impressions(decision.cacheable() ? 3 : 1);
       slot.set_clicks(static_cast<int>(random.Below(slot.impressions() + 1)));
       if (slot.clicks() == 0) continue;
+      slot.set_variant_id(text());
+      slot.set_variant_probability(0.5);
       (*slot.mutable_event_counts())["dwell"] = 1;
       (*slot.mutable_event_values())["dwell"] = 12.5;
     }
@@ -96,7 +98,7 @@ void ExpectSame(const Decisions& actual, const Decisions& expected) {
 TEST(DecisionLog, JsonLinesAreProtobufsJsonOfEveryField) {
   ASSERT_EQ(v1::LoggedDecision::descriptor()->field_count(), 17)
       << "teach the formats the new field";
-  ASSERT_EQ(v1::LoggedSlot::descriptor()->field_count(), 8) << "teach the formats the new field";
+  ASSERT_EQ(v1::LoggedSlot::descriptor()->field_count(), 10) << "teach the formats the new field";
   const Decisions decisions = RandomDecisions();
   const auto input = Input::OfBytes(Written(decisions, LogFormat::kJsonLines));
   Decisions parsed(decisions.size());
@@ -129,6 +131,8 @@ TEST(DecisionLog, DsjsonHasALineForEachShowing) {
         slot.set_clicks(slot.clicks() > showing ? 1 : 0);
         slot.set_impressions(1);
         slot.clear_ctr();
+        slot.clear_variant_id();
+        slot.clear_variant_probability();
         slot.clear_event_counts();
         slot.clear_event_values();
       }
