@@ -122,7 +122,8 @@ FeatureTable FeatureTableBuilder::Finish(size_t rows) && {
   TurnCodesIntoValues();
   const auto cell = [](const Entry& entry) { return std::pair(entry.row, entry.feature.column); };
   std::ranges::stable_sort(entries_, {}, cell);
-  entries_.erase(std::ranges::unique(entries_, {}, cell).begin(), entries_.end());
+  const auto same_cell = [&](const Entry& a, const Entry& b) { return cell(a) == cell(b); };
+  entries_.erase(std::unique(entries_.begin(), entries_.end(), same_cell), entries_.end());
 
   FeatureTable table;
   const std::vector<uint32_t> places = ChooseColumns(table);
