@@ -127,6 +127,10 @@ class Contest {
       results_.add_notes(absl::StrCat("No errors for ", label, ": its scores only rank."));
     }
     *method.mutable_order() = MeasureOrder(rows);
+    if (results_.methods_size() == 1 && method.order().has_auc() &&
+        !method.order().has_reader_stratified_auc()) {
+      results_.add_notes("An AUC within groups is left out: few positives have a negative there.");
+    }
     if (lists_.size() == 0) return;
     *method.mutable_lists() = lists_.Measure(predictor, options_.list_length, options_.threads);
   }

@@ -14,6 +14,8 @@ namespace {
 
 // A point of the curves is kept when recall and the false positive rate have moved this far.
 constexpr double kCurveStep = 0.005;
+// If fewer positives have a negative in their group, the groups' AUC is of odd cases.
+constexpr double kLeastPairedShare = 0.2;
 // So that one confident miss does not make the log-likelihood infinite.
 constexpr double kMaxLogOdds = 20;
 
@@ -53,7 +55,7 @@ class GroupedAuc {
   }
 
   // Each group that has pairs weighs as its positives do.
-  std::optional<double> Mean() const {
+  std::optional<double> Mean(double all_positives) const {
     double sum = 0;
     double positives = 0;
     for (const PairCount& group : groups_) {
@@ -61,7 +63,8 @@ class GroupedAuc {
       sum += group.wins() / group.negatives();
       positives += group.positives();
     }
-    return positives > 0 ? std::optional(sum / positives) : std::nullopt;
+    return positives > kLeastPairedShare * all_positives ? std::optional(sum / positives)
+                                                         : std::nullopt;
   }
 
  private:
@@ -132,9 +135,9 @@ v1::OrderMetrics MeasureOrder(std::span<Judged> rows) {
   v1::OrderMetrics metrics;
   if (all.positives() == 0 || all.negatives() == 0) return metrics;
   metrics.set_auc(all.wins() / all.positives() / all.negatives());
-  if (const auto auc = by_reader.Mean()) metrics.set_reader_auc(*auc);
-  if (const auto auc = by_stratum.Mean()) metrics.set_stratified_auc(*auc);
-  if (const auto auc = by_both.Mean()) metrics.set_reader_stratified_auc(*auc);
+  if (const auto auc = by_reader.Mean(all.positives())) metrics.set_reader_auc(*auc);
+  if (const auto auc = by_stratum.Mean(all.positives())) metrics.set_stratified_auc(*auc);
+  if (const auto auc = by_both.Mean(all.positives())) metrics.set_reader_stratified_auc(*auc);
   TraceCurve(rows, all, metrics);
   return metrics;
 }

@@ -79,7 +79,11 @@ absl::Status TakeDecision(int64_t line, const v1::LoggedDecision& decision, Sink
   for (const v1::LoggedSlot& slot : decision.slots()) {
     if (slot.impressions() == 0 && slot.clicks() == 0) continue;
     event.set_item_id(slot.item_id());
-    event.set_type(slot.clicks() > 0 ? "click" : "impression");
+    // Without its own impression, a click would be joined to an earlier one.
+    event.set_type("impression");
+    LEDE_RETURN_IF_ERROR(sink.Take(line, event));
+    if (slot.clicks() == 0) continue;
+    event.set_type("click");
     LEDE_RETURN_IF_ERROR(sink.Take(line, event));
   }
   return absl::OkStatus();

@@ -63,7 +63,7 @@ def timed(work: Callable[[], object]) -> float:
 
 
 def time_lede(bench: Bench, log: Log) -> dict[str, float]:
-    seconds = {}
+    seconds: dict[str, float] = {}
     with bench.scratch() as folder:
         flags = log.write(folder)
         for method in METHODS:

@@ -93,6 +93,12 @@ TEST(ScoreMetrics, LeaveOutWhatNeedsBothKinds) {
   EXPECT_LT(MeasureProbabilities(rows).log_likelihood(), 0);
 }
 
+TEST(ScoreMetrics, LeaveOutAnAucByReaderThatRestsOnFewPositives) {
+  std::vector<Judged> rows = {{1, 1, 0, 0}, {0, 0, 1, 0}, {1, 9, 0, 1}};
+  EXPECT_TRUE(MeasureOrder(rows).has_stratified_auc());
+  EXPECT_FALSE(MeasureOrder(rows).has_reader_auc());
+}
+
 TEST(ListMetrics, FollowTheirDefinitions) {
   // With one added to each, the counts sum to 16.
   const std::vector<ListedItem> items = {{7, {1, 2}, true}, {3, {2, 3}, true}, {0, {}, true},

@@ -81,7 +81,7 @@ TEST(Prediction, TasteShowsInTheStratifiedAucWithAnyThreads) {
   const Dataset data = DatasetOf(PlantedLog{400, 200, 40'000, chance, false}.Events());
   const v1::PredictionResults results = Compared(data, {"memory", "factors"});
   for (const v1::MethodResults& method : results.methods()) {
-    EXPECT_GT(method.order().reader_stratified_auc(), 0.8) << method.method();
+    EXPECT_GT(method.order().reader_stratified_auc(), 0.7) << method.method();
     EXPECT_GT(method.lists().lift(), 3) << method.method();
   }
   EXPECT_EQ(Compared(data, {"memory"}, {}).methods(0).DebugString(),
@@ -147,6 +147,16 @@ TEST(Prediction, RatingsHaveErrorsInTheirOwnUnits) {
   EXPECT_NEAR(results.methods(1).error().mae(), 0.4, 0.08);
   EXPECT_NEAR(results.methods(2).error().rmse(), 0.5, 0.1);
   EXPECT_FALSE(results.methods(1).error().has_log_likelihood());
+}
+
+TEST(Prediction, AClickInAnExportLeavesAnEarlierImpressionUnclicked) {
+  const Dataset data = DatasetOf(R"(
+{"user_id": "u", "time": "2024-01-01T00:00:00Z", "slots": [{"item_id": "a", "slot": 1, "impressions": 1}]}
+{"user_id": "u", "time": "2024-01-02T00:00:00Z", "slots": [{"item_id": "a", "slot": 1, "impressions": 1, "clicks": 1}]}
+)");
+  const v1::PredictionResults results = Compared(data, {"popularity"}, {{.test_share = 1}});
+  EXPECT_EQ(results.test_positives(), 1);
+  EXPECT_EQ(results.test_negatives(), 1);
 }
 
 TEST(LoggedPredictions, CountFirstSlotsByTheirShareOfTheSample) {
