@@ -27,8 +27,8 @@ double Square(double x) { return x * x; }
 }  // namespace
 
 Micros Forecaster::EndOf(int span) {
-  static const auto ends = [] {
-    std::array<Micros, kSpans> all;
+  static constexpr auto ends = [] {
+    std::array<Micros, kSpans> all{};
     for (int i = 0; i < kSpans; ++i) {
       const int back = kSpans - 1 - i;
       all[i] = (back % 2 == 0 ? kHorizon : kHorizon * 70 / 99) >> (back / 2);

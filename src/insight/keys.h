@@ -10,8 +10,12 @@
 // Maps whose keys are hashes, and ways to go through them that are the same in every process.
 namespace lede::insight {
 
+struct AsItIs {
+  size_t operator()(uint64_t key) const { return key; }
+};
+
 template <typename Value>
-using KeyMap = absl::flat_hash_map<uint64_t, Value>;
+using KeyMap = absl::flat_hash_map<uint64_t, Value, AsItIs>;
 
 template <typename Map>
 std::vector<uint64_t> SortedKeys(const Map& map) {

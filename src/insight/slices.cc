@@ -21,8 +21,8 @@ absl::string_view WithoutVersion(absl::string_view segment) {
 }  // namespace
 
 Slice Slice::Of(absl::string_view attribute, absl::string_view value) {
-  return {attribute,
-          Truncate(attribute == "segment" ? WithoutVersion(value) : value, kMaxValueBytes)};
+  if (attribute == "segment") value = WithoutVersion(value);
+  return {attribute, Truncate(value, kMaxValueBytes)};
 }
 
 Slices SlicesOf(const stored::Context& context, const Breakdowns& breakdowns) {

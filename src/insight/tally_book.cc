@@ -8,12 +8,16 @@
 namespace lede::insight {
 namespace {
 
-// Dropping a quarter at a time makes it rare.
-constexpr size_t Eased(size_t limit) { return limit * 3 / 4; }
-
 double SizeOf(const Tally& tally) { return tally.count + tally.clicks; }
 
 }  // namespace
+
+void TallyBook::AddRow(Sheet& sheet, uint64_t row, const Tally& tally) {
+  const auto [entry, is_new] = sheet.rows.try_emplace(row);
+  entry->second += tally;
+  row_count_ += is_new;
+  has_long_sheet_ |= sheet.rows.size() > kMaxRowsOfSheet;
+}
 
 void TallyBook::Merge(const TallyBook& other) {
   for (const auto& [key, from] : other.sheets_) {
@@ -23,7 +27,7 @@ void TallyBook::Merge(const TallyBook& other) {
     sheet.value = from.value;
     sheet.total += from.total;
     sheet.visits += from.visits;
-    for (const auto& [row, tally] : from.rows) Add(sheet, row, tally);
+    for (const auto& [row, tally] : from.rows) AddRow(sheet, row, tally);
     Pace();
   }
   Trim();
@@ -106,7 +110,7 @@ absl::Status TallyBook::Restore(absl::string_view value) {
     };
     Sheet& sheet = Open(saved.key());
     sheet = {at(rows), at(rows + 1), {}, saved.module(), saved.attribute(), saved.value()};
-    for (int i = 0; i < rows; ++i) Add(sheet, saved.rows(i), at(i));
+    for (int i = 0; i < rows; ++i) AddRow(sheet, saved.rows(i), at(i));
   }
   return absl::OkStatus();
 }

@@ -53,11 +53,13 @@ class TallyBook {
 
   // Valid until the next call of Open or Trim.
   Sheet& Open(uint64_t key) { return sheets_[key]; }
+  // When the book is nearly full, slices take no new rows: making room for each would be slow.
   void Add(Sheet& sheet, uint64_t row, const Tally& tally) {
-    const auto [entry, is_new] = sheet.rows.try_emplace(row);
-    entry->second += tally;
-    row_count_ += is_new;
-    has_long_sheet_ |= sheet.rows.size() > kMaxRowsOfSheet;
+    if (const auto found = sheet.rows.find(row); found != sheet.rows.end()) {
+      found->second += tally;
+    } else if (!sheet.is_slice() || row_count_ < Eased(kMaxRows)) {
+      AddRow(sheet, row, tally);
+    }
   }
   // Call after adding.
   void Trim() {
@@ -74,6 +76,10 @@ class TallyBook {
   absl::Status Restore(absl::string_view value);
 
  private:
+  // Dropping a quarter at a time makes it rare.
+  static constexpr size_t Eased(size_t limit) { return limit * 3 / 4; }
+
+  void AddRow(Sheet& sheet, uint64_t row, const Tally& tally);
   void DropSheets();
   void DropRows();
 

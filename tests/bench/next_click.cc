@@ -1,18 +1,15 @@
 // Replays the Globo click log in time order, and predicts each click that is not its session's
 // first.
 
-#include <filesystem>
-#include <fstream>
 #include <map>
 
 #include "absl/flags/flag.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_split.h"
 #include "base/status.h"
 #include "google/protobuf/text_format.h"
 #include "lede/engine.h"
 #include "retrieve/counts.h"
 #include "retrieve/graph.h"
+#include "tests/bench/globo_clicks.h"
 #include "tests/bench/program.h"
 
 ABSL_FLAG(std::string, clicks, "", "the folder of the log's CSV files");
@@ -28,44 +25,11 @@ constexpr size_t kHistory = 50;
 // All methods answer this long's clicks before they hear of any of them.
 constexpr Micros kStep = 10 * kSecond;
 
-struct Click {
-  Micros time;
-  uint32_t user;
-  uint64_t session;
-  ItemNumber item;
-};
-
 struct Reader {
   std::vector<ItemNumber> history;  // Newest first.
   size_t in_session = 0;
   uint64_t session = 0;
 };
-
-absl::StatusOr<std::vector<Click>> ReadClicks(const std::string& folder) {
-  std::vector<Click> clicks;
-  for (const auto& file : std::filesystem::directory_iterator(folder)) {
-    std::ifstream lines(file.path());
-    std::string line;
-    for (std::getline(lines, line); std::getline(lines, line);) {
-      const std::vector<absl::string_view> cells = absl::StrSplit(line, ',');
-      Click& click = clicks.emplace_back();
-      if (cells.size() < 6 || !absl::SimpleAtoi(cells[0], &click.user) ||
-          !absl::SimpleAtoi(cells[1], &click.session) || !absl::SimpleAtoi(cells[4], &click.item) ||
-          !absl::SimpleAtoi(cells[5], &click.time)) {
-        return Invalid(file.path().string(), " has a bad row: ", line);
-      }
-      click.time *= kMillisecond;
-    }
-  }
-  if (clicks.empty()) return Invalid(folder, " has no clicks");
-  std::ranges::sort(
-      clicks, {}, [](const Click& click) { return std::tie(click.time, click.user, click.item); });
-  // Dense numbers keep the baselines' tables small.
-  absl::flat_hash_map<ItemNumber, ItemNumber> numbers;
-  for (Click& click : clicks)
-    click.item = numbers.try_emplace(click.item, numbers.size()).first->second;
-  return clicks;
-}
 
 // Fills the list with items that are neither on it nor in the reader's history.
 void Extend(std::vector<ItemNumber>& list, std::span<const Link> ranking, const Reader& reader) {

@@ -37,6 +37,7 @@ PARTS = (
     "comments",
     "comment_methods",
     "segments",
+    "insights",
 )
 
 
