@@ -34,6 +34,18 @@ function(lede_library name)
   target_link_libraries(lede_${name} PUBLIC lede_settings ${ARGN})
 endfunction()
 
+# Writes generated/<name>.inc, which holds `{"path from root", "text"},` for each other argument.
+function(embed_files name root)
+  set(entries "")
+  foreach(path ${ARGN})
+    file(READ ${path} text)
+    cmake_path(RELATIVE_PATH path BASE_DIRECTORY ${root})
+    string(APPEND entries "{\"${path}\", R\"embedded(${text})embedded\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/${name}.inc CONTENT "@entries@" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+endfunction()
+
 add_subdirectory(proto)
 
 # Each folder uses only those before it.

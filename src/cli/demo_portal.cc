@@ -1,6 +1,8 @@
 #include "cli/demo_portal.h"
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
@@ -11,90 +13,86 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_format.h"
 #include "base/status.h"
-#include "eval/simulation.h"
-#include "formats/config_file.h"
+#include "cli/demo_traffic.h"
 #include "server/logging.h"
 #include "server/signals.h"
 
 namespace lede {
 namespace {
 
-constexpr char kLearner[] = "home";
-constexpr char kBaseline[] = "baseline";
-constexpr int kStepsPerSecond = 10;
-// Slow enough to watch the learning happen.
-constexpr int kVisitsPerStep = 40;
-constexpr int kSecondsPerLine = 2;
+// The daemon's clock starts this far behind and catches up, so that the console has a past to show.
+constexpr Micros kHistory = 2 * kHour;
+constexpr Micros kHistoryStep = 15 * kSecond;
+constexpr int kVisitsPerSecond = 5;
+// The minutes that end a line of the table, until each live minute does.
+constexpr std::array kHistoryLines = {1, 2, 5, 10, 20, 40, 80, 120};
 constexpr int kLinesPerReminder = 20;
 
-// Stories turn over in minutes, since the demo runs in real time.
-constexpr char kWorld[] = R"pb(
-  stories { live: 60 life_hours: 0.17 topics: 6 base_ctr: 0.03 quality_spread: 0.6 }
-  readers { known: 2000 anonymous_share: 0.5 taste_spread: 0.8 traits: 6 supplies_factors: true }
-  page { slots: 5 drop_off: 0.15 }
-)pb";
-
-v1::Config DemoConfig(const v1::World& world) {
-  v1::Config config;
-  config.add_modules()->set_name(kLearner);
-  v1::ModuleConfig& baseline = *config.add_modules();
-  baseline.set_name(kBaseline);
-  baseline.mutable_policy()->set_name("uniform");
-  return FitConfig(config, world);
+std::string SiteUrl(const Daemon& daemon) {
+  return absl::StrCat("http://", daemon.http_address(), "/site/");
 }
 
-void PrintCallsToTry(const Daemon& daemon) {
+void PrintThingsToTry(const Daemon& daemon) {
   constexpr char kRequest[] = R"('{"module": "home", "count": 3, "user_id": "reader-7"}')";
-  std::cout << "\nTry these in another terminal. Ctrl-C stops the demo.\n\n"
+  std::cout << "\n  The sample site:  " << SiteUrl(daemon)  //
+            << "\n  Its console:      http://" << daemon.http_address() << "/console/\n"
+            << "\nOr try these in another terminal. Ctrl-C stops the demo.\n\n"
             << "  curl -s -H 'Content-Type: application/json' -d " << kRequest << " http://"
             << daemon.http_address() << "/v1/recommend\n"
             << "  grpcurl -plaintext -d " << kRequest << ' ' << daemon.grpc_address()
-            << " lede.v1.Recommender/Recommend\n\n"
-            << "          clicks per slot\n"
-            << "  time     lede  uniform" << std::endl;
-}
-
-void PrintLine(const std::string& label, const Tally& learner, const Tally& baseline) {
-  const std::string bar(static_cast<size_t>(250 * learner.ClickRate()), '#');
-  std::cout << absl::StrFormat("%6s %7.1f%% %7.1f%%  %s", label, 100 * learner.ClickRate(),
-                               100 * baseline.ClickRate(), bar)
+            << " lede.v1.Recommender/Recommend\n"
             << std::endl;
 }
 
-absl::Status Play(const DemoOptions& options, const Scenario& scenario, Daemon& daemon) {
-  // Under one seed, both modules meet the same stories and readers.
-  EnginePlayer player(daemon.engine());
-  const Micros start = absl::ToUnixMicros(absl::Now());
-  Simulation learning(scenario, options.seed, start, kLearner, player);
-  Simulation guessing(scenario, options.seed, start, kBaseline, player);
-  LEDE_RETURN_IF_ERROR(learning.Step(start, 0).status());
-  std::cout << absl::StrFormat(
-      "\nA sample portal: %d live stories, and %d simulated visits a second, %.0f%% anonymous.\n"
-      "Module \"%s\" starts out knowing nothing, and learns from clicks. Module \"%s\" picks at "
-      "random.\n",
-      scenario.world.stories().live(), kStepsPerSecond * kVisitsPerStep,
-      100 * scenario.world.readers().anonymous_share(), kLearner, kBaseline);
-  PrintCallsToTry(daemon);
+void PrintHeading() { std::cout << "            clicks per slot\n    time     lede  uniform\n"; }
 
-  constexpr int64_t kStepsPerLine = int64_t{kStepsPerSecond} * kSecondsPerLine;
-  const int64_t last_step = int64_t{kStepsPerSecond} * options.seconds;
-  Tally learner;
-  Tally baseline;
-  // Once nobody reads the output, as after `lede demo | head`, there is no reason to go on.
-  for (int64_t step = 1; std::cout; ++step) {
-    const absl::Time step_end = absl::Now() + absl::Seconds(1) / kStepsPerSecond;
-    const Micros now = absl::ToUnixMicros(absl::Now());
-    LEDE_ASSIGN_OR_RETURN(const Tally learned, learning.Step(now, kVisitsPerStep));
-    LEDE_ASSIGN_OR_RETURN(const Tally guessed, guessing.Step(now, kVisitsPerStep));
-    learner += learned;
-    baseline += guessed;
-    if (AwaitSignal(std::max(step_end - absl::Now(), absl::ZeroDuration())) != 0) break;
-    if (step % kStepsPerLine == 0 || step == last_step) {
-      PrintLine(absl::StrCat(step / kStepsPerSecond, " s"), learner, baseline);
-      learner = baseline = {};
+// Prints the tallies, and starts them again.
+void PrintLine(int64_t minute, DemoTraffic::Tallies& tallies) {
+  const double rate = tallies.featured.ClickRate();
+  std::cout << absl::StrFormat("%4d min %7.1f%% %7.1f%%  %s", minute, 100 * rate,
+                               100 * tallies.random.ClickRate(),
+                               std::string(static_cast<size_t>(250 * rate), '#'))
+            << std::endl;
+  tallies = {};
+}
+
+// Waits, and returns false on a signal or once nobody reads the output, as in `lede demo | head`.
+bool GoesOnAfter(absl::Duration wait) {
+  return AwaitSignal(std::max(wait, absl::ZeroDuration())) == 0 && std::cout;
+}
+
+absl::Status Play(const DemoOptions& options, std::atomic<Micros>& lag, Daemon& daemon) {
+  const auto now = [&] { return absl::ToUnixMicros(options.daemon.engine.wall_clock()); };
+  for (const v1::PutRuleRequest& rule : DemoRules()) {
+    LEDE_RETURN_IF_ERROR(daemon.engine().Call(&Engine::PutRule, rule).status());
+  }
+  EnginePlayer player(daemon.engine());
+  DemoTraffic traffic(options.seed, now(), SiteUrl(daemon), player);
+  DemoTraffic::Tallies tallies;
+  std::cout << "\nA sample portal, with " << kVisitsPerSecond << " simulated visits a second.\n"
+            << "Module \"home\" starts out knowing nothing, and learns from clicks. Module "
+               "\"baseline\" picks at random.\nIts first two hours, at speed:\n\n";
+  PrintHeading();
+  for (const int minute : kHistoryLines) {
+    for (; lag > kHistory - minute * kMinute; lag -= kHistoryStep) {
+      LEDE_RETURN_IF_ERROR(traffic.Step(now(), kVisitsPerSecond * kHistoryStep / kSecond, tallies));
+      if (!GoesOnAfter(absl::ZeroDuration())) return absl::OkStatus();
     }
-    if (step == last_step) break;
-    if (step % (kStepsPerLine * kLinesPerReminder) == 0) PrintCallsToTry(daemon);
+    PrintLine(minute, tallies);
+  }
+
+  std::cout << "\nThe portal is now live.\n";
+  PrintThingsToTry(daemon);
+  PrintHeading();
+  for (int64_t second = 1; options.seconds == 0 || second <= options.seconds; ++second) {
+    const absl::Time step_end = absl::Now() + absl::Seconds(1);
+    LEDE_RETURN_IF_ERROR(traffic.Step(now(), kVisitsPerSecond, tallies));
+    if (!GoesOnAfter(step_end - absl::Now())) break;
+    if (second % 60 != 0) continue;
+    PrintLine(kHistoryLines.back() + second / 60, tallies);
+    if (second / 60 % kLinesPerReminder != 0) continue;
+    PrintThingsToTry(daemon);
+    PrintHeading();
   }
   return absl::OkStatus();
 }
@@ -113,13 +111,16 @@ absl::Status RunDemo(DemoOptions options) {
     std::error_code ignored;
     std::filesystem::remove_all(directory, ignored);
   };
-  Scenario scenario;
-  LEDE_RETURN_IF_ERROR(ParseTextFormat("demo", kWorld, scenario.world));
-  options.daemon.config = DemoConfig(scenario.world);
-  options.daemon.data_directory = directory;
+  std::atomic<Micros> lag = kHistory;
+  options.daemon.engine.wall_clock = [&lag] {
+    return absl::Now() - absl::Microseconds(lag.load());
+  };
   options.daemon.engine.seed = options.seed;
+  options.daemon.config = DemoConfig();
+  options.daemon.data_directory = directory;
+  options.daemon.serves_sample_site = true;
   LEDE_ASSIGN_OR_RETURN(const std::unique_ptr<Daemon> daemon, Daemon::Start(options.daemon));
-  return Play(options, scenario, *daemon);
+  return Play(options, lag, *daemon);
 }
 
 }  // namespace lede

@@ -1,20 +1,17 @@
 #include "eval/report.h"
 
-#include <map>
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "formats/embedded.h"
 
 namespace lede {
 namespace {
 
-absl::string_view Asset(const std::string& name) {
-  const std::map<std::string, absl::string_view> assets = {
-#include "eval/report_assets.inc"
-  };
-  return assets.at(name);
-}
+constexpr EmbeddedFile kPage[] = {
+#include "eval/report_page.inc"
+};
 
 std::string Escape(absl::string_view text) {
   return absl::StrReplaceAll(text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"'", "&#39;"}});
@@ -67,8 +64,8 @@ std::string RenderReport(const Report& report) {
   }
   // One pass, so that nothing in a replacement is replaced in turn.
   return absl::StrReplaceAll(
-      Asset("report"),
-      {{"{{title}}", Escape(report.title)}, {"{{body}}", body}, {"{{chart.js}}", Asset("chart")}});
+      kPage[0].text,
+      {{"{{title}}", Escape(report.title)}, {"{{body}}", body}, {"{{chart.js}}", ChartLibrary()}});
 }
 
 }  // namespace lede

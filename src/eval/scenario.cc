@@ -7,6 +7,7 @@
 #include "base/status.h"
 #include "eval/check_world.h"
 #include "formats/config_file.h"
+#include "formats/embedded.h"
 
 namespace lede {
 namespace {
@@ -16,9 +17,12 @@ constexpr double kWindowInDelays = 30;
 constexpr double kDefaultWindowSeconds = 1800;
 
 std::map<std::string, absl::string_view> BuiltInTexts() {
-  return {
+  static constexpr EmbeddedFile kFiles[] = {
 #include "eval/worlds.inc"
   };
+  std::map<std::string, absl::string_view> texts;
+  for (const auto& [path, text] : kFiles) texts[std::filesystem::path(path).stem()] = text;
+  return texts;
 }
 
 absl::Status ReadWorld(const std::string& name, v1::World& world) {

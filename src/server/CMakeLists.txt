@@ -7,6 +7,6 @@ lede_proto_library(lede_health_proto ROOT ${GRPC_PROTO_ROOT} FILES grpc/health/v
 lede_proto_library(lede_health_stubs GRPC ROOT ${GRPC_PROTO_ROOT} FILES grpc/health/v1/health.proto
                    LINK lede_health_proto gRPC::grpc++)
 
-lede_library(server lede_base lede_engine lede_storage lede_formats lede_health_stubs
+lede_library(server lede_base lede_engine lede_storage lede_formats lede_console lede_health_stubs
              gRPC::grpc++_reflection nlohmann_json::nlohmann_json
              PkgConfig::microhttpd PkgConfig::prometheus)

@@ -11,6 +11,7 @@
 #include "server/http_server.h"
 #include "server/listener.h"
 #include "server/metrics_page.h"
+#include "server/web_pages.h"
 
 namespace lede {
 namespace {
@@ -34,7 +35,7 @@ class RunningDaemon final : public Daemon {
   // Recovery can be long, so both ports are claimed before it, and /healthz answers during it.
   absl::Status Start(const DaemonOptions& options) {
     LEDE_ASSIGN_OR_RETURN(std::optional<Listener> grpc_claim, Listener::Open(options.grpc_address));
-    LEDE_ASSIGN_OR_RETURN(http_, HttpServer::Start(Pages(options.http_address)));
+    LEDE_ASSIGN_OR_RETURN(http_, HttpServer::Start(Pages(options)));
     LEDE_ASSIGN_OR_RETURN(store_, OpenDiskStore(options.data_directory));
     LEDE_ASSIGN_OR_RETURN(engine_, Engine::Open(options.config, *store_, options.engine));
 
@@ -68,8 +69,9 @@ class RunningDaemon final : public Daemon {
   }
 
  private:
-  HttpOptions Pages(const std::string& address) {
-    HttpOptions options = {.address = address};
+  HttpOptions Pages(const DaemonOptions& daemon) {
+    HttpOptions options = {.address = daemon.http_address};
+    AddWebPages(daemon.serves_sample_site, options);
     options.pages["/healthz"] = [] { return TextReply(200, "ok\n"); };
     options.pages["/readyz"] = [this] {
       return ready_ ? TextReply(200, "ready\n") : TextReply(503, "starting or stopping\n");

@@ -17,6 +17,7 @@ struct DaemonOptions {
   // and port 0 takes any free port.
   std::string grpc_address = "127.0.0.1:7100";
   std::string http_address = "127.0.0.1:7180";
+  bool serves_sample_site = false;
 };
 
 // A store, an engine on it, and the gRPC and HTTP servers in front. Thread-safe.

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
@@ -12,7 +14,7 @@ struct HttpReply {
   unsigned status = 200;
   std::string body;
   const char* content_type = "application/json";
-  const char* allow = nullptr;  // With status 405, the verbs that the path takes.
+  std::vector<std::pair<const char*, const char*>> headers;  // Any others.
 };
 
 // "/v1/batch_recommend" for BatchRecommend.

@@ -50,7 +50,7 @@ MHD_Result Send(MHD_Connection* connection, HttpReply reply) {
       MHD_create_response_from_buffer(reply.body.size(), reply.body.data(), MHD_RESPMEM_MUST_COPY);
   MHD_add_response_header(response, "Content-Type", reply.content_type);
   MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
-  if (reply.allow != nullptr) MHD_add_response_header(response, "Allow", reply.allow);
+  for (const auto& [name, value] : reply.headers) MHD_add_response_header(response, name, value);
   const MHD_Result result = MHD_queue_response(connection, reply.status, response);
   MHD_destroy_response(response);
   return result;
@@ -65,7 +65,7 @@ HttpReply TooLarge() {
 HttpReply WrongVerb(const char* allowed) {
   HttpReply reply = ErrorReply(absl::UnimplementedError(absl::StrCat("this path takes ", allowed)),
                                MHD_HTTP_METHOD_NOT_ALLOWED);
-  reply.allow = allowed;
+  reply.headers = {{"Allow", allowed}};
   return reply;
 }
 
@@ -154,7 +154,9 @@ class EpollServer final : public HttpServer {
   MHD_Result Dispatch(MHD_Connection* connection, absl::string_view verb, const std::string& path,
                       Request& request) {
     if (request.body_bytes > kMaxRequestBytes) return Send(connection, TooLarge());
-    if (const auto page = options_.pages.find(path); page != options_.pages.end()) {
+    for (const HttpPages* pages : {&options_.pages, &options_.unlisted_pages}) {
+      const auto page = pages->find(path);
+      if (page == pages->end()) continue;
       return Send(connection,
                   verb == "GET" || verb == "HEAD" ? page->second() : WrongVerb("GET, HEAD"));
     }

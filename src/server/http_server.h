@@ -13,10 +13,13 @@
 
 namespace lede {
 
+// What GET answers, by path. They run on the server's threads, and must not block.
+using HttpPages = std::map<std::string, std::function<HttpReply()>>;
+
 struct HttpOptions {
   std::string address;  // HOST:PORT.
-  // What GET answers, by path. They run on the server's threads, and must not block.
-  std::map<std::string, std::function<HttpReply()>> pages;
+  HttpPages pages;
+  HttpPages unlisted_pages;  // The reply to an unknown path does not name these.
   absl::Duration idle_timeout = absl::Seconds(60);
 };
 

@@ -35,6 +35,7 @@ PARTS = (
     "globo",
     "lastfm",
     "comments",
+    "console",
     "comment_methods",
     "segments",
     "insights",

@@ -1,4 +1,3 @@
-import contextlib
 import json
 import os
 import re
@@ -8,52 +7,46 @@ import signal
 import subprocess
 
 import pytest
-from harness import BINARY, PATIENCE_SECONDS, run_lede
-
-FREE_PORTS = ["--listen=127.0.0.1:0", "--http=127.0.0.1:0"]
-
-
-@contextlib.contextmanager
-def running_demo(tmp_path):
-    environment = os.environ | {"TMPDIR": str(tmp_path)}
-    # The limit ends a read of a line that never comes.
-    command = [BINARY, "demo", *FREE_PORTS, f"--seconds={2 * PATIENCE_SECONDS}"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
+from demo import FREE_PORTS, read_until, running_demo
+from harness import PATIENCE_SECONDS, run_lede
 
 
-def printed_call(demo, program):
-    return shlex.split(next(line for line in demo.stdout if line.startswith(f"  {program} ")))
+@pytest.fixture(scope="module")
+def output(tmp_path_factory):
+    """What a demo that is still running has printed."""
+    with running_demo(tmp_path_factory.mktemp("demo")) as demo:
+        yield read_until(demo, "grpcurl")
 
 
 @pytest.mark.parametrize("program", ["curl", "grpcurl"])
-def test_the_printed_call_works(tmp_path, program):
+def test_the_printed_call_works(output, program):
     if not shutil.which(program):
         pytest.skip(f"{program} is not installed")
-    with running_demo(tmp_path) as demo:
-        output = subprocess.check_output(printed_call(demo, program), timeout=PATIENCE_SECONDS)
-    items = json.loads(output)["items"]
+    command = shlex.split(re.search(rf"^  {program} .*", output, re.MULTILINE)[0])
+    items = json.loads(subprocess.check_output(command, timeout=PATIENCE_SECONDS))["items"]
+    site = re.search(r"http://\S+/site/", output)[0]
     assert len(items) == 3
-    assert all(item["title"] and item["url"].startswith("https://example.com/") for item in items)
+    assert all(item["title"] and item["url"].startswith(site) for item in items)
 
 
-def test_learning_beats_the_baseline():
-    result = run_lede("demo", *FREE_PORTS, "--seconds=8")
+def test_learning_climbs_past_the_baseline(output):
+    lines = re.findall(r"(\d+) min +([\d.]+)% +([\d.]+)%", output)
+    minutes, learned, uniform = zip(*[map(float, line) for line in lines], strict=True)
+    assert (minutes[0], minutes[-1]) == (1, 120)
+    assert learned[-1] > 1.5 * uniform[-1] > 0
+    assert max(learned[1:]) > learned[0]
+
+
+def test_it_stops_by_itself_when_asked():
+    result = run_lede("demo", *FREE_PORTS, "--seconds=1", "--seed=2")
     assert result.returncode == 0, result.stderr
-    lines = re.findall(r"(\d+) s +([\d.]+)% +([\d.]+)%", result.stdout)
-    assert [seconds for seconds, _, _ in lines] == ["2", "4", "6", "8"]
-    learned = sum(float(rate) for _, rate, _ in lines[2:])
-    uniform = sum(float(rate) for _, _, rate in lines[2:])
-    assert learned > 1.5 * uniform > 0
+    assert "The portal is now live" in result.stdout
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, "closed output"])
 def test_stopping_removes_the_data(tmp_path, how):
     with running_demo(tmp_path) as demo:
-        printed_call(demo, "curl")
+        read_until(demo, "1 min")
         assert list(tmp_path.iterdir())
         if how == "closed output":
             demo.stdout.close()

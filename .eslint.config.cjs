@@ -1,0 +1,7 @@
+module.exports = [
+  require("@eslint/js").configs.recommended,
+  {
+    languageOptions: { globals: { ...require("globals").browser, Chart: "readonly" } },
+    rules: { eqeqeq: "error", "prefer-const": "error" },
+  },
+];
