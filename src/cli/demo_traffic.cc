@@ -123,8 +123,8 @@ Message Parse(const char* text) {
 double Trait(absl::string_view text) { return Random(StableHash(text)).Uniform(); }
 
 // The chance that a visit comes by phone whatever it would have been, so that the audience shifts.
-double PhoneRush(Micros now) {
-  return 0.25 * (1 + std::sin(2 * std::numbers::pi * ToSeconds(now) / ToSeconds(kRushCycle)));
+double PhoneRush(Micros age) {
+  return 0.25 * (1 + std::sin(2 * std::numbers::pi * ToSeconds(age) / ToSeconds(kRushCycle)));
 }
 
 v1::RecommendRequest& AddRequest(const char* module, int count, const Visitor& visitor,
@@ -152,6 +152,7 @@ std::vector<v1::PutRuleRequest> DemoRules() {
 
 DemoTraffic::DemoTraffic(uint64_t seed, Micros start, std::string site_url, Player& player)
     : scenario_{.world = Parse<v1::World>(kWorld)},
+      start_(start),
       site_url_(std::move(site_url)),
       player_(player),
       world_(scenario_, seed, start),
@@ -194,7 +195,7 @@ v1::Item DemoTraffic::Dress(const Story& story) const {
 absl::Status DemoTraffic::Visit(Tallies& tallies) {
   Visitor visitor = audience_.NextVisitor();
   Random random(visitor.seed);
-  if (Happens(PhoneRush(now_), random)) visitor.device = 0;
+  if (Happens(PhoneRush(now_ - start_), random)) visitor.device = 0;
 
   v1::BatchRecommendRequest front;
   front.set_distinct(true);

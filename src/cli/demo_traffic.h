@@ -40,6 +40,7 @@ class DemoTraffic {
                                 Random& random, Tally& tally);
 
   const Scenario scenario_;
+  const Micros start_;
   const std::string site_url_;
   Player& player_;
   World world_;

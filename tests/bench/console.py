@@ -1,6 +1,8 @@
 """what an open console costs a saturated daemon"""
 
+import itertools
 import json
+import math
 import statistics
 import time
 from typing import Any
@@ -11,6 +13,8 @@ from harness import Daemon
 # The busiest page, whose calls and pace are in src/console/web/console.
 POLL_SECONDS = 5
 SLOTS = 10
+# One console's cost is less than the noise between runs, so it is also measured in a crowd.
+MANY = 50
 
 
 def ask(daemon: Daemon, method: str, **request: Any) -> Any:
@@ -31,17 +35,22 @@ def poll_front_page(daemon: Daemon) -> None:
     ask(daemon, "get_traffic", module="home", period="3600s", item_ids=placed)
 
 
-def rate(bench: Bench, daemon: Daemon, seconds: int, with_console: bool) -> float:
-    due = time.monotonic() + POLL_SECONDS / 2
+def run(bench: Bench, daemon: Daemon, seconds: int, consoles: int) -> tuple[float, float]:
+    """Returns the throughput, and how many consoles' polls were really made."""
+    interval = POLL_SECONDS / consoles if consoles else math.inf
+    start = time.monotonic()
+    polls = 0
 
     def watch() -> None:
-        nonlocal due
-        if with_console and time.monotonic() >= due:
+        nonlocal polls
+        if (polls + 0.5) * interval <= min(time.monotonic() - start, seconds):
             poll_front_page(daemon)
-            due += POLL_SECONDS
-        time.sleep(0.1)
+            polls += 1
+        else:
+            time.sleep(0.02)
 
-    return bench.load(daemon, seconds=seconds, meanwhile=watch)["rate"]
+    rate = bench.load(daemon, seconds=seconds, meanwhile=watch)["rate"]
+    return rate, polls * POLL_SECONDS / seconds
 
 
 def show_poll_cost(bench: Bench, daemon: Daemon, name: str) -> None:
@@ -56,18 +65,20 @@ def show_poll_cost(bench: Bench, daemon: Daemon, name: str) -> None:
 
 
 def measure(bench: Bench) -> None:
-    pairs, seconds = (6, 5) if bench.quick else (20, 10)
+    rounds, seconds = (6, 5) if bench.quick else (18, 10)
     with bench.portal() as daemon:
-        rate(bench, daemon, seconds, with_console=False)
-        losses = []
-        for pair in range(pairs):
-            # Each goes first in turn, so that a drift favours neither.
-            order = (False, True) if pair % 2 else (True, False)
-            rates = {is_open: rate(bench, daemon, seconds, is_open) for is_open in order}
-            losses.append(100 * (1 - rates[True] / rates[False]))
-        error = statistics.stdev(losses) / pairs**0.5
-        mean = statistics.fmean(losses)
-        bench.show(f"throughput lost, {pairs} pairs of runs (± {error:.1f})", mean, "%")
+        run(bench, daemon, seconds, 0)
+        losses: dict[int, list[float]] = {1: [], MANY: []}
+        # Every order comes as often, so that a drift favours none.
+        for order in list(itertools.permutations((0, 1, MANY))) * (rounds // 6):
+            runs = {consoles: run(bench, daemon, seconds, consoles) for consoles in order}
+            for consoles, values in losses.items():
+                rate, made = runs[consoles]
+                values.append(100 * (1 - rate / runs[0][0]) / made)
+        for consoles, values in losses.items():
+            error = statistics.stdev(values) / rounds**0.5
+            name = f"throughput lost to each console, of {consoles} (± {error:.2f})"
+            bench.show(name, statistics.fmean(values), "%", ("<=", 2) if consoles > 1 else None)
 
         show_poll_cost(bench, daemon, "one poll")
         for _ in range(1000):

@@ -90,8 +90,11 @@ def chromium():
 
 
 @pytest.fixture
-def browser(chromium):
-    """Fails a test in which a page logs an error, breaks its policy, or calls another server."""
+def browser(chromium, serve):
+    """Fails a test in which a page logs an error, breaks its policy, or calls another server.
+
+    It asks for `serve` so that the page is closed before its daemon is.
+    """
     chromium.resize(DESKTOP)
     yield chromium
     chromium.driver.get("about:blank")
