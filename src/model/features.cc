@@ -16,6 +16,8 @@ namespace {
 // Bounds the pull of one strange visit on an item.
 constexpr float kMaxLength = 4;
 
+}  // namespace
+
 // For normal factors the products are uncorrelated, with a mean of 0 and a squared length of 1.
 void MultiplyPairs(std::span<const float> factors, std::span<float> products) {
   const auto count = static_cast<float>(factors.size());
@@ -27,8 +29,6 @@ void MultiplyPairs(std::span<const float> factors, std::span<float> products) {
   auto all = Eigen::VectorXf::Map(products.data(), std::ssize(products));
   all /= std::max(std::sqrt(static_cast<float>(products.size())), all.norm() / kMaxLength);
 }
-
-}  // namespace
 
 void VisitNamed(const stored::Context& context,
                 absl::FunctionRef<void(uint64_t, float, bool)> visit) {

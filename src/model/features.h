@@ -26,6 +26,9 @@ void VisitNamed(const stored::Context& context,
 void VisitHashed(const stored::Context& context, uint32_t buckets,
                  absl::FunctionRef<void(uint32_t, float)> visit);
 
+// Writes the block of products for those whitened factors.
+void MultiplyPairs(std::span<const float> factors, std::span<float> products);
+
 // Turns one block of a context into features that have a mean of 0, are close to uncorrelated, and
 // have a squared length of about 1. Immutable.
 class Whitening {

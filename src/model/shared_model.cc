@@ -80,18 +80,22 @@ void SharedModel::UseTrained(const TrainedChange& change, Ledgers& ledgers) {
   BlockFitter& fitter = fitters_[kFactorBlock];
   const std::shared_ptr<const Whitening> old = fitter.whitening();
   BasisChange basis = fitter.Restart(change.model ? SampleOf(*change.model) : stored::BlockFit());
-  const bool is_related =
-      change.model && change.last &&
-      RelateFactors(*change.last, *old, *change.model, *fitter.whitening(), basis);
+  std::optional<SharedUsers> users;
+  if (change.model && change.last)
+    users.emplace(*change.last, *old, *change.model, *fitter.whitening());
+  const bool is_related = users && users->are_enough();
   if (is_related) {
+    users->Relate(kFactorBlock, basis);
     bridges_.Extend(trained_version_, *old, *fitter.whitening(), basis.features);
   } else {
     bridges_ = FactorBridges();
   }
   trained_version_ = change.version;
   ChangeBasis(kFactorBlock, basis, ledgers);
-  if (const auto products = fitters_[kProductBlock].Follow(fitter))
+  if (auto products = fitters_[kProductBlock].Follow(fitter)) {
+    if (is_related) users->Relate(kProductBlock, *products);
     ChangeBasis(kProductBlock, *products, ledgers);
+  }
   trust().Restart(change.model && change.model->scores_are_log_odds(),
                   is_related && change.last->method() == change.model->method());
 }
@@ -102,8 +106,6 @@ bool SharedModel::Encode(const stored::Context& context, Micros now, bool is_new
     stored::Context restated = context;
     bridges_.Cross(restated);
     space_.Encode(restated, visit);
-    // Their evidence started again at the swap.
-    std::ranges::fill(std::span(visit.values).subspan(space_.StartOf(kProductBlock)), 0);
     return false;
   }
   bool restated = false;

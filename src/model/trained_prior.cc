@@ -129,26 +129,40 @@ stored::BlockFit SampleOf(const TrainedModel& model) {
   return fit;
 }
 
-bool RelateFactors(const TrainedModel& old_model, const Whitening& old_factors,
-                   const TrainedModel& model, const Whitening& factors, BasisChange& change) {
-  MatrixXf before(old_factors.width(), kMostSharedUsers);
-  MatrixXf after(factors.width(), kMostSharedUsers);
+SharedUsers::SharedUsers(const TrainedModel& old_model, const Whitening& old_factors,
+                         const TrainedModel& model, const Whitening& factors)
+    : before_(old_factors.width(), kMostSharedUsers), after_(factors.width(), kMostSharedUsers) {
   Index users = 0;
   const size_t stride = model.user_count() / (4 * kMostSharedUsers) + 1;
-  for (size_t row = 0; row < model.user_count() && users < after.cols(); row += stride) {
+  for (size_t row = 0; row < model.user_count() && users < after_.cols(); row += stride) {
     const std::optional<uint32_t> old_row = old_model.FindUser(model.UserAt(row));
     if (!old_row) continue;
-    EncodeUser(old_model, *old_row, old_factors, before.col(users).data());
-    EncodeUser(model, row, factors, after.col(users++).data());
+    EncodeUser(old_model, *old_row, old_factors, before_.col(users).data());
+    EncodeUser(model, row, factors, after_.col(users++).data());
     Pace();
   }
-  if (users < kLeastUsersPerFactor * std::max(before.rows(), after.rows())) return false;
-  for (MatrixXf* vectors : {&before, &after}) {
-    vectors->conservativeResize(Eigen::NoChange, users);
-    vectors->colwise() -= VectorXf(vectors->rowwise().mean());
-  }
+  before_.conservativeResize(Eigen::NoChange, users);
+  after_.conservativeResize(Eigen::NoChange, users);
+}
+
+bool SharedUsers::are_enough() const {
+  return after_.cols() >= kLeastUsersPerFactor * std::max(before_.rows(), after_.rows());
+}
+
+void SharedUsers::Relate(Block block, BasisChange& change) const {
+  if (change.features.size() == 0) return;
+  const auto centred = [&](const MatrixXf& factors, Index width) {
+    MatrixXf values = block == kFactorBlock ? factors : MatrixXf(width, factors.cols());
+    for (Index user = 0; block == kProductBlock && user < values.cols(); ++user) {
+      MultiplyPairs({factors.col(user).data(), static_cast<size_t>(factors.rows())},
+                    {values.col(user).data(), static_cast<size_t>(width)});
+    }
+    values.colwise() -= VectorXf(values.rowwise().mean());
+    return values;
+  };
+  const MatrixXf before = centred(before_, change.features.cols());
+  const MatrixXf after = centred(after_, change.features.rows());
   change = {Regress(after, before), Regress(before, after).transpose(), /*keeps_variances=*/true};
-  return true;
 }
 
 void FactorBridges::Extend(uint32_t old_version, const Whitening& old_factors,

@@ -65,10 +65,22 @@ class Trust {
 // A sample of the model's readers, to fit a whitening to.
 stored::BlockFit SampleOf(const TrainedModel& model);
 
-// Carries evidence from one model's whitened factors to the next's, as far as each predicts the
-// other among the users whom both know. Returns false, and leaves `change`, if those are too few.
-bool RelateFactors(const TrainedModel& old_model, const Whitening& old_factors,
-                   const TrainedModel& model, const Whitening& factors, BasisChange& change);
+// The whitened factors of users whom two models both know, by which evidence is carried from one
+// to the next as far as each predicts the other.
+class SharedUsers {
+ public:
+  SharedUsers(const TrainedModel& old_model, const Whitening& old_factors,
+              const TrainedModel& model, const Whitening& factors);
+
+  bool are_enough() const;
+  // For the block of factors or of products. Takes a change that carries nothing over.
+  void Relate(Block block, BasisChange& change) const;
+
+ private:
+  // A column for each.
+  Eigen::MatrixXf before_;
+  Eigen::MatrixXf after_;
+};
 
 // Restates the factors of visits that were served under earlier models just as their impressions'
 // evidence was restated, so that their late clicks still meet it.
@@ -79,7 +91,7 @@ class FactorBridges {
   explicit FactorBridges(Stored stored = {}) : bridges_(std::move(stored)) {}
   const Stored& stored() const { return bridges_; }
 
-  // `features` is from RelateFactors.
+  // `features` is from SharedUsers.
   void Extend(uint32_t old_version, const Whitening& old_factors, const Whitening& factors,
               const Eigen::MatrixXf& features);
   // Leaves no factors if there is no bridge from the context's version.

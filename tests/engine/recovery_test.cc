@@ -111,7 +111,7 @@ size_t BytesIn(Store& store, Store::Table table) {
 }
 
 TEST(Retention, BoundsTheJournalBySizeAndByAgeAndKeepsTheTotals) {
-  for (const std::string limit : {"max_bytes: 1048576", "retention { seconds: 600 }"}) {
+  for (const std::string limit : {"max_bytes: 1048576", "retention { seconds: 450 }"}) {
     const std::string config = "journal { " + limit + " }";
     const std::shared_ptr<Store> store = NewMemoryStore();
     auto portal = std::make_unique<Portal>(config, 1, store);
@@ -120,7 +120,7 @@ TEST(Retention, BoundsTheJournalBySizeAndByAgeAndKeepsTheTotals) {
     v1::Event recent;
     for (int i = 0; i < 5000; ++i, portal->now += kSecond) {
       const auto reply = portal->Recommend();
-      if (i == 4500) recent = EventOn(reply);
+      if (i == 4600) recent = EventOn(reply);
     }
     EXPECT_LT(BytesIn(*store, Store::Table::kJournal), 1'250'000);
     portal.reset();
