@@ -8,9 +8,15 @@ namespace {
 
 // A price moves in proportion to the lists that it has seen, up to this many a tick.
 constexpr double kListsInStep = 100;
-constexpr double kFloorGain = 0.6;
 constexpr double kShareGain = 0.25;
 constexpr double kListsRemembered = 10'000;
+
+// A price that swings serves lists that are poor on both counts. So it moves fast only while it has
+// long been far from its target.
+double FloorGain(const stored::Prices::Price& price, double target) {
+  const double achieved = price.whole() > 0 ? price.won() / price.whole() : 1;
+  return 0.01 + 0.4 * std::min(std::pow((achieved - target) / (1 - target), 2), 1.0);
+}
 
 }  // namespace
 
@@ -36,7 +42,7 @@ void Prices::Tick(absl::FunctionRef<double(uint64_t)> target_of) {
     const double step = std::min(price.new_lists() / kListsInStep, 1.0) *
                         (target - price.new_won() / price.new_whole());
     price.set_price(price.key() == kClickFloor
-                        ? std::clamp(price.price() - kFloorGain * step, 0.0, 1.0)
+                        ? std::clamp(price.price() - FloorGain(price, target) * step, 0.0, 1.0)
                         : std::clamp(price.price() + kShareGain * step / (target * (1 - target)),
                                      0.0, kMostLift));
     const double kept = std::exp(-price.new_lists() / kListsRemembered);
