@@ -10,6 +10,7 @@
 #include "cli/models.h"
 #include "cli/newsletter.h"
 #include "cli/terminal.h"
+#include "cli/train.h"
 
 namespace lede {
 namespace {
@@ -148,6 +149,10 @@ void AddModelCommand(CLI::App& app) {
   add("rollback", "Undo the last load or unload", RollBackModel);
   add("unload", "Serve without the model", UnloadModel);
   add("list", "Show the models that are loaded", ListModels);
+  CLI::App& show = *model.add_subcommand("show", "Describe a model file; needs no daemon");
+  show.add_option("file", options->path, "The model")->required();
+  show.add_flag("--json", options->json, "Print all of it");
+  show.callback([options] { ExitOnError(Printable(ShowModelFile(options->path, options->json))); });
 }
 
 }  // namespace lede

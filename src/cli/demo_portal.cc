@@ -101,7 +101,7 @@ absl::Status Play(const DemoOptions& options, std::atomic<Micros>& lag, Daemon& 
 
 absl::Status RunDemo(DemoOptions options) {
   HoldSignals();
-  SetUpLogging(LogFormat::kPlain);
+  SetUpLogging(LoggingStyle::kPlain);
   std::string directory = std::filesystem::temp_directory_path() / "lede-demo-XXXXXX";
   if (mkdtemp(directory.data()) == nullptr) {
     return absl::UnavailableError(

@@ -89,7 +89,7 @@ void AddServeCommand(CLI::App& app) {
       ->check(CLI::IsMember({"plain", "json"}));
 
   command->callback([flags] {
-    SetUpLogging(flags->log_format == "json" ? LogFormat::kJson : LogFormat::kPlain);
+    SetUpLogging(flags->log_format == "json" ? LoggingStyle::kJson : LoggingStyle::kPlain);
     const absl::Status status = Serve(*flags);
     if (status.ok()) return;
     LogError(status.message());

@@ -42,8 +42,12 @@ void AdjustedCandidates::CorrectPopularity(v1::ModuleConfig::Correction correcti
 void AdjustedCandidates::SpareNewReader(size_t reads) {
   const float daring =
       std::lerp(0.25F, 1.0F, std::min(static_cast<float>(reads) / kRegularReads, 1.0F));
-  AsArray(variance_) *= daring * daring;
-  AsArray(base_variance_) *= daring * daring;
+  ScaleVariances(daring * daring);
+}
+
+void AdjustedCandidates::ScaleVariances(float factor) {
+  AsArray(variance_) *= factor;
+  AsArray(base_variance_) *= factor;
 }
 
 void AdjustedCandidates::Weigh(std::span<const Worth> worths, float reach) {

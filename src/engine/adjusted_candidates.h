@@ -22,6 +22,7 @@ class AdjustedCandidates final : public Candidates {
   // Makes the means those of the chance of a click times its worth, and adds the doubt about that.
   // Each candidate's worth is `reach` of the way from 1 to that given.
   void Weigh(std::span<const Worth> worths, float reach);
+  void ScaleVariances(float factor);
   void Lift(uint32_t candidate, float log_odds) { mean_[candidate] += log_odds; }
 
   size_t size() const override { return mean_.size(); }

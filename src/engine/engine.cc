@@ -38,10 +38,12 @@ class LocalEngine final : public Engine {
     if (!options_.client_clock) {
       thread_.emplace([this](std::span<Command> commands) { Commit(commands); });
       batch_thread_.emplace();
+      upload_thread_.emplace();
     }
   }
 
   ~LocalEngine() override {
+    upload_thread_.reset();
     batch_thread_.reset();
     thread_.reset();
     recommender_.JournalProbabilities();
@@ -60,7 +62,7 @@ class LocalEngine final : public Engine {
                       v1::BatchRecommendResponse& response, Done done) override {
     if (!batch_thread_ || request.requests_size() <= kMaxPromptRequests)
       return done(ServeBatch(request, response));
-    RunLongJob(done, [this, &request, &response, done] {
+    RunOn(batch_thread_, done, [this, &request, &response, done] {
       absl::Status status = ServeBatch(request, response);
       // Waiting for a commit keeps a long run of batches from outpacing the learner.
       Await([&](Done committed) { Submit({.done = std::move(committed)}); }).IgnoreError();
@@ -124,7 +126,7 @@ class LocalEngine final : public Engine {
   }
   void GetTradeOff(const v1::GetTradeOffRequest& request, v1::GetTradeOffResponse& response,
                    Done done) override {
-    RunLongJob(done, [this, &request, &response, done] {
+    RunOn(batch_thread_, done, [this, &request, &response, done] {
       done(Look([&](const Snapshot& snapshot, Micros now) {
         return PredictTradeOff(request, snapshot, now, recommender_, response);
       }));
@@ -137,8 +139,8 @@ class LocalEngine final : public Engine {
   }
   void PreviewRule(const v1::PreviewRuleRequest& request, v1::PreviewRuleResponse& response,
                    Done done) override {
-    RunLongJob(done,
-               [this, &request, &response, done] { done(Preview(request.rule(), response)); });
+    RunOn(batch_thread_, done,
+          [this, &request, &response, done] { done(Preview(request.rule(), response)); });
   }
   void DeleteRule(const v1::DeleteRuleRequest& request, v1::DeleteRuleResponse& response,
                   Done done) override {
@@ -176,7 +178,7 @@ class LocalEngine final : public Engine {
 
   void LoadModel(const v1::LoadModelRequest& request, v1::LoadModelResponse& response,
                  Done done) override {
-    RunLongJob(done, [this, &request, &response, done] {
+    RunOn(upload_thread_, done, [this, &request, &response, done] {
       absl::StatusOr<Command> command = upload_.Add(request, response);
       command.ok() ? Submit(*std::move(command), done) : done(command.status());
     });
@@ -270,6 +272,8 @@ class LocalEngine final : public Engine {
       RecommendCall call{snapshot, now, request.distinct()};
       Anticipate(std::span(request.requests().data(),
                            std::min(request.requests_size(), kMaxPromptRequests)));
+      for (int i = 0; request.distinct() && i < request.requests_size(); ++i)
+        recommender_.ReservePins(call, request.requests(i));
       for (const v1::RecommendRequest& each : request.requests()) {
         v1::RecommendResponse& answer = *response.add_responses();
         const absl::Status status = recommender_.Recommend(call, each, answer);
@@ -283,9 +287,10 @@ class LocalEngine final : public Engine {
   }
 
   // `job` calls `done`, unless there is no room for it.
-  void RunLongJob(const Done& done, std::function<void()> job) {
-    if (!batch_thread_) return job();
-    if (!batch_thread_->Submit(std::move(job)))
+  static void RunOn(std::optional<BatchThread>& thread, const Done& done,
+                    std::function<void()> job) {
+    if (!thread) return job();
+    if (!thread->Submit(std::move(job)))
       done(absl::UnavailableError("too many large calls are waiting: try again shortly"));
   }
 
@@ -327,6 +332,7 @@ class LocalEngine final : public Engine {
   // Under the wall clock there are threads; under a client's, calls take turns.
   std::optional<LearnerThread> thread_;
   std::optional<BatchThread> batch_thread_;
+  std::optional<BatchThread> upload_thread_;
   std::mutex client_mutex_;
 };
 

@@ -137,15 +137,22 @@ void ExplainSlots(Visit& visit, const SlateTask& task, std::span<const uint32_t>
   }
 }
 
-void NameSeed(const Library& library, Micros now, v1::Explanation& explanation) {
+void NameSeed(const Visit& visit, v1::Explanation& explanation) {
+  const Library& library = visit.snapshot->library;
   v1::Signal signal = v1::SIGNAL_UNSPECIFIED;
   if (explanation.because_item_id().empty() ||
       !v1::Signal_Parse(absl::AsciiStrToUpper(explanation.reason()), &signal))
     return;
   const ItemNumber number = library.NumberOf(KeyOfItem(explanation.because_item_id()));
   const Item* seed = number == kNoItem ? nullptr : library.At(number).item.get();
-  if (!seed || seed->is_restricted() || seed->birth_time() > now)
+  const auto blocks_it = [&](const LiveSteer& live) {
+    return live.steer->Is(v1::Rule::BLOCK) && live.steer->IsInForceAt(visit.now) &&
+           live.steer->Covers(*seed);
+  };
+  if (!seed || seed->is_restricted() || seed->birth_time() > visit.now ||
+      std::ranges::any_of(visit.module->steering->steers, blocks_it)) {
     return explanation.clear_because_item_id();
+  }
   const v1::Item& fields = seed->fields();
   explanation.set_text(
       absl::StrCat(SourceOf(signal).reason_with_seed, " \"",

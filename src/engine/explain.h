@@ -9,7 +9,7 @@ void ExplainSlots(Visit& visit, const SlateTask& task, std::span<const uint32_t>
                   uint64_t seed);
 
 // Puts the because_item_id's title into the text, or drops that id if the item is no longer there
-// or is not for all to see.
-void NameSeed(const Library& library, Micros now, v1::Explanation& explanation);
+// or is not for all to see, or is blocked.
+void NameSeed(const Visit& visit, v1::Explanation& explanation);
 
 }  // namespace lede

@@ -85,6 +85,24 @@ void Nominate(ItemKey item, Visit& visit) {
   if (const uint32_t* row = visit.module->roster.rows.Find(item)) visit.shortlist.push_back(*row);
 }
 
+// Whether the module's caps would let a whole list be made of what is eligible.
+bool MeetsCaps(const Visit& visit) {
+  const auto meets = [&](int cap, uint32_t Traits::*trait) {
+    if (cap == 0) return true;
+    absl::flat_hash_map<uint32_t, int> counts;
+    int fitting = 0;
+    visit.eligible.Visit([&](uint32_t /*candidate*/, uint32_t row) {
+      const uint32_t value =
+          visit.module->roster.tiles[row / kTileRows]->traits[row % kTileRows].*trait;
+      fitting += value == 0 || ++counts[value] <= cap;
+    });
+    return fitting >= visit.request->count();
+  };
+  const v1::ListConfig& list = visit.settings().config.list();
+  return meets(list.max_per_topic(), &Traits::topic) &&
+         meets(list.max_per_source(), &Traits::source);
+}
+
 // Returns whether the index has given enough that are eligible.
 bool NominateBest(Visit& visit) {
   thread_local std::vector<ScoredRow> found;
@@ -97,7 +115,8 @@ bool NominateBest(Visit& visit) {
     for (const ScoredRow& each : found) visit.shortlist.push_back(each.row);
     Select(visit, visit.shortlist);
     // Each of the index's two parts may have given its own best, so half may be of little worth.
-    if (2 * visit.eligible.size() >= 2 * count + found.size() || visit.eligible.size() >= 4 * count)
+    const size_t eligible = visit.eligible.size();
+    if ((2 * eligible >= 2 * count + found.size() || eligible >= 4 * count) && MeetsCaps(visit))
       return true;
   }
   return false;
@@ -137,6 +156,24 @@ void NominateOthers(Visit& visit, Random* random) {
     visit.shortlist.push_back(random->Below(module.roster.row_count()));
 }
 
+// Where the request rules out all the nominees of a pin or a guarantee, nominates all that it
+// covers. Returns whether it did.
+bool NominateMissing(Visit& visit) {
+  const size_t before = visit.shortlist.size();
+  const Roster& roster = visit.module->roster;
+  for (const LiveSteer* live : visit.steers) {
+    const Steer& steer = *live->steer;
+    if (steer.tag == 0 || !(steer.Is(v1::Rule::PIN) || live->IsOwedAt(visit.now))) continue;
+    bool is_there = live->nominees.empty();
+    VisitCovered(steer, visit.eligible, [&](uint32_t /*candidate*/) { is_there = true; });
+    for (size_t tile = 0; !is_there && tile < roster.tiles.size(); ++tile) {
+      for (RowMask rows = steer.RowsIn(*roster.tiles[tile]); rows != 0; rows &= rows - 1)
+        visit.shortlist.push_back(tile * kTileRows + std::countr_zero(rows));
+    }
+  }
+  return visit.shortlist.size() > before;
+}
+
 }  // namespace
 
 void FindCandidates(Visit& visit, Random* random, std::span<const Reply::Slot> wanted) {
@@ -153,6 +190,7 @@ void FindCandidates(Visit& visit, Random* random, std::span<const Reply::Slot> w
   NominateOthers(visit, random);
   for (const Reply::Slot& slot : wanted) Nominate(slot.item, visit);
   Select(visit, visit.shortlist);
+  if (NominateMissing(visit)) Select(visit, visit.shortlist);
 }
 
 }  // namespace lede

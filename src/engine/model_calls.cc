@@ -122,9 +122,10 @@ Command CommandFor(const v1::RollBackModelRequest& request, v1::RollBackModelRes
 
 Command CommandFor(const v1::UnloadModelRequest& request, v1::UnloadModelResponse& response) {
   const auto unload = [](stored::ModelSwap& slot, const State& /*state*/, Turn& /*turn*/) {
-    if (slot.serving() == 0)
+    if (slot.serving() == 0 && !slot.can_roll_back())
       return absl::NotFoundError(absl::StrCat("no model is loaded as ", Quote(slot.name())));
     Replace(slot, 0);
+    slot.set_can_roll_back(slot.previous() != 0);
     return absl::OkStatus();
   };
   return SwapCommand(NameOr(request.name()), *response.mutable_slot(), unload);

@@ -75,7 +75,8 @@ void ProbabilityLog::Flush(DecisionQueue& journal) {
     PackRuns(InCallersOrder(job), *probabilities.mutable_candidate_runs());
     journal.Append(record);
     const Micros taken = (ThreadCpuTime() - start).count() / 1000;
-    if (is_paced_) paid_at_ += kIdleRatio * std::max<Micros>(taken - LeastTime(job), 0);
+    if (is_paced_)
+      paid_at_ += std::clamp<Micros>(kIdleRatio * (taken - LeastTime(job)), 0, kMinute);
   }
 }
 

@@ -15,6 +15,9 @@ namespace lede {
 
 namespace {
 
+// Far more pins than a page has.
+constexpr size_t kMaxReserved = 100;
+
 // Each item's text is three steps away in memory. Taken in turn for all items, the steps overlap.
 void PrefetchTeasers(std::span<const Item* const> items) {
   for (const Item* item : items)
@@ -97,11 +100,37 @@ absl::Status Recommender::Recommend(RecommendCall& call, const v1::RecommendRequ
   Respond(visit, response);
   if (call.is_distinct) {
     for (const Reply::Slot& slot : visit.reply.slots) call.shown.push_back(slot.item);
+    std::erase_if(call.reserved, [&](const auto& pin) { return pin.first == &request; });
   }
   return absl::OkStatus();
 }
 
-absl::Status Recommender::Begin(Visit& visit, const RecommendCall& call,
+Micros Recommender::TimeOf(const v1::RecommendRequest& request, const RecommendCall& call) const {
+  const bool is_timed = client_clock_ && request.has_time() && CheckTime("", request.time()).ok();
+  return is_timed ? ToMicros(request.time()) : call.now;
+}
+
+void Recommender::ReservePins(RecommendCall& call, const v1::RecommendRequest& request) const {
+  const auto module = call.snapshot.modules.find(request.module());
+  if (module == call.snapshot.modules.end() || !request.page_token().empty()) return;
+  stored::Reader profile;
+  for (const LiveSteer& live : module->second.main()->steering->steers) {
+    const Steer& steer = *live.steer;
+    if (!steer.Is(v1::Rule::PIN) || steer.tag != 0 || steer.rule.slot() > request.count() ||
+        !steer.IsInForceAt(TimeOf(request, call))) {
+      continue;
+    }
+    const bool has_facts = !request.no_personalization() && !steer.rule.segment().empty();
+    if (has_facts && !request.cacheable())
+      learner_.readers().GetProfile({request.user_id(), request.session_id()}, profile);
+    if (steer.IsFor(has_facts ? &request.attributes() : nullptr, profile.attributes()) &&
+        call.reserved.size() < kMaxReserved) {
+      call.reserved.emplace_back(&request, steer.item);
+    }
+  }
+}
+
+absl::Status Recommender::Begin(Visit& visit, RecommendCall& call,
                                 const v1::RecommendRequest& request) {
   const Snapshot& snapshot = call.snapshot;
   const auto module = snapshot.modules.find(request.module());
@@ -113,10 +142,15 @@ absl::Status Recommender::Begin(Visit& visit, const RecommendCall& call,
   if (visit.settings().needs_context && request.context_item_id().empty()) {
     return Invalid("context_item_id is empty: this module needs the story whose page it is on");
   }
-  visit.now = client_clock_ && request.has_time() ? ToMicros(request.time()) : call.now;
+  visit.now = TimeOf(request, call);
   visit.place = module->second.place;
   visit.on_page = call.shown;
   visit.excluded = call.shown;
+  // An item that is pinned twice goes to the first.
+  for (const auto& [owner, item] : call.reserved) {
+    if (owner != &request && std::ranges::count(call.reserved, std::pair(&request, item)) == 0)
+      visit.excluded.push_back(item);
+  }
   visit.earlier_pages.clear();
   return ReadPageToken(request.page_token(), visit.earlier_pages);
 }
@@ -146,15 +180,16 @@ absl::Status Recommender::Decide(Visit& visit, RecommendCall& call) {
   // A dry run must not even use up a random number.
   Random random(seed_, request.dry_run() ? 0 : draws_++);
   const uint64_t seed = random.Next();
+  Random* const explorer = request.dry_run() ? nullptr : &random;
 
-  Retrieve(visit, request.dry_run() ? nullptr : &random, {});
-  const SlateTask task = Score(visit);
+  Retrieve(visit, explorer, {});
+  const SlateTask task = Score(visit, explorer);
   const std::vector<uint32_t>& slate = request.dry_run()
                                            ? visit.chooser.ChooseWithoutExploring(task)
                                            : visit.chooser.Choose(task, seed);
   FillSlots(visit, slate);
   PrefetchTeasers(visit.items);
-  NoteSteering(visit, slate, request.dry_run() ? nullptr : &random);
+  NoteSteering(visit, slate, explorer);
   LEDE_RETURN_IF_ERROR(Charge(visit.reply, call));
   if (request.explain()) ExplainSlots(visit, task, slate, seed);
   if (request.dry_run()) return absl::OkStatus();
@@ -187,13 +222,14 @@ void Recommender::LogProbabilities(Visit& visit, const SlateTask& task,
   probabilities_.Add(std::move(job), rate);
 }
 
-absl::StatusOr<Forecast> Recommender::Foresee(const RecommendCall& call,
+absl::StatusOr<Forecast> Recommender::Foresee(RecommendCall call,
                                               const v1::RecommendRequest& request) {
   thread_local Visit visit;
   LEDE_RETURN_IF_ERROR(Begin(visit, call, request));
   Random random(seed_, draws_++);
   Retrieve(visit, &random, {});
-  Forecast forecast{.chances = visit.chooser.AllProbabilities(Score(visit), random.Next())};
+  const SlateTask task = Score(visit, &random);
+  Forecast forecast{.chances = visit.chooser.AllProbabilities(task, random.Next())};
   for (size_t i = 0; i < visit.candidates.size(); ++i) {
     forecast.item_ids.push_back(visit.module->roster.ItemAt(visit.eligible.RowAt(i)).fields().id());
     forecast.ctrs.push_back(Sigmoid(visit.candidates.Mean()[i]));
@@ -268,7 +304,7 @@ void Recommender::LoadActivity(Visit& visit) const {
   }
 }
 
-SlateTask Recommender::Score(Visit& visit) const {
+SlateTask Recommender::Score(Visit& visit, Random* random) const {
   const ModuleSettings& settings = visit.settings();
   const v1::ModuleConfig& config = settings.config;
   ScoredCandidates& scored = visit.candidates;
@@ -277,7 +313,7 @@ SlateTask Recommender::Score(Visit& visit) const {
   if (settings.uses_history && visit.has_activity) scored.Personalise(visit.activity);
   if (!config.signals().empty())
     scored.AddSignals(std::span(visit.findings).first(config.signals_size()));
-  return Shape(visit);
+  return Shape(visit, random);
 }
 
 void Recommender::Record(Visit& visit) {
@@ -290,7 +326,7 @@ void Recommender::Record(Visit& visit) {
     stored::Assignment& assignment = *decision.mutable_assignment();
     assignment.set_trial(visit.split->trial());
     assignment.set_arm(visit.arm);
-    assignment.set_unit(visit.unit);
+    assignment.set_unit(request.no_learning() ? 0 : visit.unit);
   } else {
     decision.clear_assignment();
   }
@@ -336,11 +372,13 @@ void Recommender::Respond(const Visit& visit, v1::RecommendResponse& response) c
     if (!visit.request->explain()) continue;
     item.set_probability(visit.reply.slots[slot].probability);
     item.mutable_explanation()->ParseFromString(visit.reply.explanations[slot]);
-    NameSeed(visit.snapshot->library, visit.now, *item.mutable_explanation());
+    NameSeed(visit, *item.mutable_explanation());
   }
   const v1::RecommendRequest& request = *visit.request;
-  if ((request.paged() || !request.page_token().empty()) &&
-      std::ssize(visit.items) == request.count()) {
+  // Caps can leave a page short while there is more.
+  const bool has_more = std::ssize(visit.items) == request.count() ||
+                        (!visit.items.empty() && visit.eligible.size() > visit.items.size());
+  if ((request.paged() || !request.page_token().empty()) && has_more) {
     std::vector<ItemKey> shown = visit.earlier_pages;
     for (const Reply::Slot& slot : visit.reply.slots) shown.push_back(slot.item);
     response.set_next_page_token(PageTokenOf(shown));

@@ -23,6 +23,8 @@ struct RecommendCall {
   // No item may be shown twice.
   bool is_distinct = false;
   std::vector<ItemKey> shown;
+  // Pinned for requests that have yet to be served.
+  std::vector<std::pair<const v1::RecommendRequest*, ItemKey>> reserved;
   size_t reply_bytes = 0;
 };
 
@@ -44,7 +46,9 @@ class Recommender {
   absl::Status Recommend(RecommendCall& call, const v1::RecommendRequest& request,
                          v1::RecommendResponse& response);
 
-  absl::StatusOr<Forecast> Foresee(const RecommendCall& call, const v1::RecommendRequest& request);
+  // For a distinct call: keeps the items that are pinned for this request from those before it.
+  void ReservePins(RecommendCall& call, const v1::RecommendRequest& request) const;
+  absl::StatusOr<Forecast> Foresee(RecommendCall call, const v1::RecommendRequest& request);
 
   // Queues the probabilities that decisions so far are owed. One thread at a time.
   void JournalProbabilities() { probabilities_.Flush(learner_.decisions()); }
@@ -54,8 +58,9 @@ class Recommender {
   int64_t request_ids_dropped_early() const { return replies_.dropped_early(); }
 
  private:
+  Micros TimeOf(const v1::RecommendRequest& request, const RecommendCall& call) const;
   // Checks the request, and finds what is to serve it.
-  absl::Status Begin(Visit& visit, const RecommendCall& call, const v1::RecommendRequest& request);
+  absl::Status Begin(Visit& visit, RecommendCall& call, const v1::RecommendRequest& request);
   absl::Status ChooseArm(Visit& visit, const ServedModule& served);
   void LoadProfile(Visit& visit) const;
   void LoadActivity(Visit& visit) const;
@@ -63,7 +68,7 @@ class Recommender {
   absl::Status DecideOnce(Visit& visit, RecommendCall& call);
   absl::Status Decide(Visit& visit, RecommendCall& call);
   void Retrieve(Visit& visit, Random* random, std::span<const Reply::Slot> wanted) const;
-  SlateTask Score(Visit& visit) const;
+  SlateTask Score(Visit& visit, Random* random) const;
   void Record(Visit& visit);
   void LogProbabilities(Visit& visit, const SlateTask& task, const std::vector<uint32_t>& slate,
                         uint64_t seed, Random& random);

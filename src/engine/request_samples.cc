@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "lede/random.h"
+
 namespace lede {
 namespace {
 
@@ -11,6 +13,9 @@ constexpr size_t kMaxBytes = 32 << 10;
 }  // namespace
 
 void RequestSamples::Take(const v1::RecommendRequest& request, size_t place, Micros now) {
+  // Always to take the first would favour the front of a batch.
+  thread_local Random random(0);
+  if (taken_at_[place] != 0 && random.Below(8) != 0) return;
   const bool is_too_large = request.ByteSizeLong() > kMaxBytes;
   v1::RecommendRequest sample;
   if (!is_too_large) sample = request;

@@ -8,6 +8,11 @@
 namespace lede {
 namespace {
 
+// Under a floor on clicks, this share of lists seeks clicks alone, and explores more. Otherwise the
+// items that would win most go unmeasured, and the floor sinks with their estimates.
+constexpr double kControlShare = 0.04;
+constexpr float kControlDaring = 3;
+
 constexpr size_t kShownForVariety = 30;
 // In log-odds, at a variety of 1, for a topic that is all that a reader has lately been shown.
 constexpr float kMostHeldBack = 4;
@@ -45,7 +50,7 @@ void HoldBackShownTopics(Visit& visit, float variety) {
 }
 
 // Returns the candidates as the policy is to see them.
-Candidates& Adjust(Visit& visit) {
+Candidates& Adjust(Visit& visit, Random* random) {
   const v1::ModuleConfig& config = visit.settings().config;
   const size_t reads = visit.has_activity ? visit.activity.read().size() : 0;
   bool is_adjusted = false;
@@ -55,7 +60,12 @@ Candidates& Adjust(Visit& visit) {
   };
   if (needs(config.popularity_correction() != v1::ModuleConfig::NO_CORRECTION))
     visit.adjusted.CorrectPopularity(config.popularity_correction(), visit.candidates.CommonMean());
-  if (needs(visit.module->steering->blend.has_value())) Weigh(visit);
+  if (needs(random && config.objective().min_click_share() > 0 &&
+            random->Uniform() < kControlShare)) {
+    visit.adjusted.ScaleVariances(kControlDaring);
+  } else if (needs(visit.module->steering->blend.has_value())) {
+    Weigh(visit);
+  }
   if (needs(config.spare_new_readers() && reads < AdjustedCandidates::kRegularReads))
     visit.adjusted.SpareNewReader(reads);
   if (needs(config.list().variety() > 0 && visit.has_activity))
@@ -110,7 +120,8 @@ void FindSteers(Visit& visit, const Attributes* attributes) {
     if (!steer.IsInForceAt(visit.now)) continue;
     // What may not be shown in a place may not be shown there to those who withhold consent either.
     const bool blocks = steer.Is(v1::Rule::BLOCK);
-    if (!steer.IsFor(blocks && !attributes ? &visit.request->attributes() : attributes,
+    if (!steer.IsFor(blocks && visit.request->no_personalization() ? &visit.request->attributes()
+                                                                   : attributes,
                      visit.profile.attributes())) {
       continue;
     }
@@ -124,9 +135,10 @@ void FindSteers(Visit& visit, const Attributes* attributes) {
   }
 }
 
-SlateTask Shape(Visit& visit) {
+SlateTask Shape(Visit& visit, Random* random) {
   const v1::ModuleConfig& config = visit.settings().config;
-  SlateTask task{*visit.module->policy, Adjust(visit), static_cast<size_t>(visit.request->count())};
+  SlateTask task{*visit.module->policy, Adjust(visit, random),
+                 static_cast<size_t>(visit.request->count())};
   if (visit.steers.empty() && !config.has_list()) return task;
   visit.plan.Reset(
       {&config.list(), &visit.module->roster, &visit.snapshot->library, &visit.eligible},
@@ -147,7 +159,9 @@ void NoteSteering(Visit& visit, std::span<const uint32_t> slate, Random* random)
   ChooseVariants(visit, slate, random);
   decision.clear_guarantees();
   for (const LiveSteer* live : visit.steers) {
-    if (live->steer->Is(v1::Rule::GUARANTEE)) decision.add_guarantees(live->steer->key);
+    const v1::Rule& rule = live->steer->rule;
+    if (rule.min_share() > 0 || live->impressions < rule.min_impressions())
+      decision.add_guarantees(live->steer->key);
   }
   decision.clear_expected_clicks();
   decision.clear_achievable_clicks();

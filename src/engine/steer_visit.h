@@ -10,7 +10,8 @@ namespace lede {
 void FindSteers(Visit& visit, const Attributes* attributes);
 
 // Takes the scored candidates, and returns what to make a list of. That lasts as long as the visit.
-SlateTask Shape(Visit& visit);
+// For both of these, `random` is null in a dry run.
+SlateTask Shape(Visit& visit, Random* random);
 
 // Chooses the slots' variants, and puts those and all that holds constraints in the record.
 void NoteSteering(Visit& visit, std::span<const uint32_t> slate, Random* random);

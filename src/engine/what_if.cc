@@ -50,11 +50,13 @@ class Rehearsal {
   double ClicksPerDay() const {
     return ImpressionsPerSecond() * ToSeconds(kDay) * main().model.prospects.click_rate;
   }
-  // By the requests' own attributes.
-  double ShareInSegment(const Steer& steer) const {
-    const auto count = std::ranges::count_if(
-        requests_, [&](const auto& request) { return steer.IsFor(nullptr, request.attributes()); });
-    return static_cast<double>(count) / static_cast<double>(requests_.size());
+  // The lists of the requests that are in its segment, by their own attributes.
+  Lists InSegment(const Steer& steer, const Lists& lists) const {
+    Lists own;
+    for (size_t i = 0; i < lists.size(); ++i) {
+      if (steer.IsFor(nullptr, requests_[i].attributes())) own.push_back(lists[i]);
+    }
+    return own;
   }
 
   // Serves them all, once change(Steering&, Roster) has been made to each arm.
@@ -137,23 +139,24 @@ std::pair<Rehearsal::Lists, double> Under(v1::Rule rule, const Rehearsal& rehear
 
   // A guarantee acts only as far as it must. A segment's share is of its own impressions.
   Rehearsal::Lists after = run(rule.min_share() > 0 ? kMostLift : 0);
-  const double own = ShareCovered(before, *steer);
+  const auto share_in = [&](const Rehearsal::Lists& lists) {
+    return ShareCovered(rule.min_share() > 0 ? rehearsal.InSegment(*steer, lists) : lists, *steer);
+  };
+  const double own = share_in(before);
   double wanted = rule.min_share();
   if (rule.min_share() == 0) {
     const Micros span = timed.end == kForever ? kDay : timed.end - std::max(timed.start, now);
     wanted = static_cast<double>(rule.min_impressions()) /
              std::max(rehearsal.ImpressionsPerSecond() * ToSeconds(span), 1.0);
   } else {
-    wanted *= rehearsal.ShareInSegment(*steer);
     for (double low = 0, high = kMostLift; high - low > 0.02;) {
       Rehearsal::Lists lists = run((low + high) / 2);
-      const bool is_enough = ShareCovered(lists, *steer) >= wanted;
+      const bool is_enough = share_in(lists) >= wanted;
       (is_enough ? high : low) = (low + high) / 2;
       if (is_enough) after = std::move(lists);
     }
   }
-  return {after,
-          std::clamp((wanted - own) / std::max(ShareCovered(after, *steer) - own, 1e-9), 0.0, 1.0)};
+  return {after, std::clamp((wanted - own) / std::max(share_in(after) - own, 1e-9), 0.0, 1.0)};
 }
 
 void PredictCost(const v1::Rule& rule, const Rehearsal& rehearsal, Micros now, v1::RuleCost& cost) {

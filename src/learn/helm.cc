@@ -32,12 +32,13 @@ void Helm::Configure(std::shared_ptr<const ModuleSettings> settings) {
   worths_ = nullptr;
 }
 
-void Helm::Learn(const stored::Decision& decision, const RosterEditor& roster, RuleBook& rules) {
+void Helm::Learn(const stored::Decision& decision, const RosterEditor& roster, RuleBook& rules,
+                 Micros now) {
   if (decision.achievable_clicks() > 0)
     prices_.Add(Prices::kClickFloor, decision.expected_clicks(), decision.achievable_clicks(), 1);
   if (decision.awaits_impressions()) return;
   for (const stored::ShownVariant& shown : decision.variants())
-    headlines_.AddImpression(decision.items(static_cast<int>(shown.slot())), shown);
+    headlines_.AddImpression(decision.items(static_cast<int>(shown.slot())), shown, now);
   CountGuaranteed(AsSpan(decision.guarantees()), AsSpan(decision.items()), 1, roster, rules);
 }
 
@@ -49,10 +50,10 @@ void Helm::Learn(const stored::Events& events, const RosterEditor& roster, RuleB
     if (event.no_learning()) continue;
     const ItemKey key = event.item();
     if (event.type() == kImpression) {
-      if (event.has_variant()) headlines_.AddImpression(key, event.variant());
+      if (event.has_variant()) headlines_.AddImpression(key, event.variant(), event.shown_time());
       CountGuaranteed(AsSpan(events.guarantees()), {&key, 1}, kListsInImpression, roster, rules);
     } else if (event.is_target()) {
-      if (event.has_variant()) headlines_.AddClick(key, event.variant());
+      if (event.has_variant()) headlines_.AddClick(key, event.variant(), event.shown_time());
       if (!outcomes_.types().empty()) outcomes_.AddClick(*items.Find(key), now);
     }
     if (event.type() != kImpression && event.type() != kClick && event.type() != kRead)

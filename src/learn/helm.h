@@ -23,7 +23,8 @@ class Helm {
   void UpdateItem(const Item& item) { headlines_.Update(item); }
 
   // These count the impressions of guarantees in `rules` too.
-  void Learn(const stored::Decision& decision, const RosterEditor& roster, RuleBook& rules);
+  void Learn(const stored::Decision& decision, const RosterEditor& roster, RuleBook& rules,
+             Micros now);
   void Learn(const stored::Events& events, const RosterEditor& roster, RuleBook& rules,
              const ItemTable& items, Micros now);
   void Tick(RuleBook& rules);

@@ -221,7 +221,9 @@ Join::Result Join::AdmitOnDecision(const v1::Event& event, stored::Event accepte
 void Join::NoteShowing(MarkBook::Entry& marks, stored::Event& event) {
   const stored::Decision& decision = decision_.decision();
   for (const stored::ShownVariant& variant : decision.variants()) {
-    if (variant.slot() == event.slot()) *event.mutable_variant() = variant;
+    if (variant.slot() != event.slot()) continue;
+    *event.mutable_variant() = variant;
+    if (decision.cacheable()) event.mutable_variant()->clear_chances();
   }
   if (event.slot() < decision.standings().size()) {
     event.set_standing(static_cast<uint8_t>(decision.standings()[event.slot()]));
@@ -287,11 +289,11 @@ Join::Result Join::AdmitOnItsOwn(const v1::Event& event, stored::Event accepted)
 
 void Join::CreditLastClick(const v1::Event& event, stored::Event accepted) {
   const stored::LastClick click =
-      last_clicks_.Of({event.user_id(), event.session_id()}, group_->number());
+      last_clicks_.Of({event.user_id(), event.session_id()}, accepted.time(), group_->number());
   if (click.module().empty() || event.no_learning()) return;
   const Micros window =
       state_.lineup().At(click.module(), click.branch()).settings().WindowOf(event.type());
-  if (accepted.time() < click.time() || accepted.time() - click.time() > window) return;
+  if (accepted.time() - click.time() > window) return;
   stored::Record record;
   record.set_time(now_);
   stored::Events& events = *record.mutable_events();

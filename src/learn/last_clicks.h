@@ -18,8 +18,8 @@ class LastClicks {
   explicit LastClicks(const ReaderTable& readers) : readers_(readers) {}
 
   void Note(const stored::Events& events, const stored::Event& event, uint64_t group);
-  // The later of the user's and the session's. It has no module if there is none.
-  stored::LastClick Of(ReaderId reader, uint64_t group);
+  // The user's or the session's last by that time. It has no module if there is none.
+  stored::LastClick Of(ReaderId reader, Micros time, uint64_t group);
 
  private:
   void Enter(uint64_t group);

@@ -40,7 +40,7 @@ const Trial* Lineup::Arrange(const v1::ModuleConfig& module, Micros now) {
   const v1::ExperimentConfig& experiment = module.experiment();
   Trial* running = trials_.Latest(module.name());
   if (running && !running->is_running()) running = nullptr;
-  if (running && running->IsLike(experiment)) {
+  if (running && running->IsLike(module)) {
     running->Update(module);
     return running;
   }

@@ -121,7 +121,7 @@ void Module::Reindex(const Library& library) {
 
 void Module::Learn(const stored::Decision& decision, Micros time, const Classroom& room) {
   if (decision.no_learning()) return;
-  helm_.Learn(decision, roster_, room.rules);
+  helm_.Learn(decision, roster_, room.rules, room.now);
   if (decision.awaits_impressions()) return;
   const ReaderId reader =
       settings_->notes_showings ? ReaderId{decision.user_id(), decision.session_id()} : ReaderId();

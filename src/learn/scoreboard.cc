@@ -4,12 +4,14 @@
 
 #include "base/pace.h"
 #include "catalog/activity.h"
+#include "lede/random.h"
 
 namespace lede {
 namespace {
 
 // Past this many, periods are merged in pairs.
-constexpr int kMaxPeriods = 32;
+constexpr int kMaxPeriods = 16;
+constexpr int kItemGroups = 256;
 
 }  // namespace
 
@@ -17,12 +19,16 @@ Scoreboard::Scoreboard(stored::Scoreboard& scores, int arm_count, int max_reader
     : scores_(scores), max_readers_(max_readers) {
   scores_.mutable_impressions()->Resize(arm_count, 0);
   scores_.mutable_clicks()->Resize(arm_count, 0);
+  scores_.mutable_item_groups()->Resize(kItemGroups * 2 * arm_count, 0);
   while (scores_.columns_size() < kFirstEventColumn) scores_.add_columns();
   if (scores_.period_length() == 0) scores_.set_period_length(kMinute);
   for (int row = 0; row < scores_.units_size(); ++row) rows_[scores_.units(row)] = row;
 }
 
-void Scoreboard::AddShowing(const stored::Assignment& reader, int impressions, Micros time) {
+void Scoreboard::AddShowing(const stored::Assignment& reader, std::span<const ItemKey> items,
+                            Micros time) {
+  const auto impressions = static_cast<int>(items.size());
+  for (const ItemKey item : items) AddToGroup(reader.arm(), kImpressions, item);
   scores_.mutable_impressions()->at(static_cast<int>(reader.arm())) += impressions;
   AddToPeriod(reader.arm(), kImpressions, impressions, time);
   const int row = RowOf(reader);
@@ -35,7 +41,8 @@ void Scoreboard::AddShowing(const stored::Assignment& reader, int impressions, M
   last = std::max(last, minute);
 }
 
-void Scoreboard::AddClick(const stored::Assignment& reader, Micros shown_time) {
+void Scoreboard::AddClick(const stored::Assignment& reader, ItemKey item, Micros shown_time) {
+  AddToGroup(reader.arm(), kClicks, item);
   ++scores_.mutable_clicks()->at(static_cast<int>(reader.arm()));
   AddToPeriod(reader.arm(), kClicks, 1, shown_time);
   Add(RowOf(reader), kClicks, 1);
@@ -82,6 +89,20 @@ void Scoreboard::AddToPeriod(uint32_t arm, Column column, int count, Micros time
   periods.Resize(kMaxPeriods * width, 0);
   const auto period = static_cast<int>(std::max<Micros>(time, 0) / scores_.period_length());
   periods[period * width + 2 * static_cast<int>(arm) + column] += count;
+}
+
+void Scoreboard::AddToGroup(uint32_t arm, Column column, ItemKey item) {
+  const size_t group = item % kItemGroups;
+  ++scores_.mutable_item_groups()
+        ->mutable_data()[2 * (group * scores_.clicks_size() + arm) + column];
+}
+
+void Scoreboard::Unlink(uint64_t unit) {
+  const auto row = rows_.extract(unit);
+  if (!row) return;
+  const uint64_t other = Random(row.mapped(), scores_.units_size()).Next() << scores_.halvings();
+  scores_.set_units(row.mapped(), other);
+  rows_[other] = row.mapped();
 }
 
 void Scoreboard::FollowFewer() {

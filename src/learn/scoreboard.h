@@ -1,6 +1,9 @@
 #pragma once
 
+#include <span>
+
 #include "absl/container/flat_hash_map.h"
+#include "base/hash.h"
 #include "base/micros.h"
 #include "lede/stored/checkpoint.pb.h"
 
@@ -19,15 +22,19 @@ class Scoreboard {
   Scoreboard(stored::Scoreboard& scores, int arm_count, int max_readers = kMaxReaders);
 
   // Times are since the trial began.
-  void AddShowing(const stored::Assignment& reader, int impressions, Micros time);
-  void AddClick(const stored::Assignment& reader, Micros shown_time);
+  void AddShowing(const stored::Assignment& reader, std::span<const ItemKey> items, Micros time);
+  void AddClick(const stored::Assignment& reader, ItemKey item, Micros shown_time);
   void AddOutcome(const stored::Assignment& reader, const std::string& type, double amount);
+
+  // Keeps the reader's counts, but not whose they were.
+  void Unlink(uint64_t unit);
 
  private:
   // -1 for a reader who is not followed.
   int RowOf(const stored::Assignment& reader);
   void Add(int row, int column, double amount);
   void AddToPeriod(uint32_t arm, Column column, int count, Micros time);
+  void AddToGroup(uint32_t arm, Column column, ItemKey item);
   bool IsFollowed(uint64_t unit) const { return unit % (uint64_t{1} << scores_.halvings()) == 0; }
   void FollowFewer();
 

@@ -48,7 +48,10 @@ std::vector<absl::Status> State::Apply(const stored::Record& record) {
       }
       break;
     case stored::Record::kDeleteUsers:
-      for (const std::string& id : record.delete_users().ids()) DeleteReader({.user_id = id});
+      for (const std::string& id : record.delete_users().ids()) {
+        DeleteReader({.user_id = id});
+        for (Trial& trial : lineup_.trials()) trial.Forget({.user_id = id});
+      }
       results.resize(record.delete_users().ids_size());
       break;
     case stored::Record::kMerges:

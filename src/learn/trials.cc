@@ -1,5 +1,6 @@
 #include "learn/trials.h"
 
+#include "base/as_span.h"
 #include "base/canonical_bytes.h"
 #include "learn/settings.h"
 #include "learn/split.h"
@@ -17,14 +18,14 @@ stored::Trial& Trial::Edit() {
   return stored_;
 }
 
-bool Trial::IsLike(const v1::ExperimentConfig& other) const {
-  const auto design = [](v1::ExperimentConfig config) {
-    config.clear_goal();
-    config.clear_planned_visits();
-    config.clear_starts_cold();
-    return CanonicalBytes(config);
+bool Trial::IsLike(const v1::ModuleConfig& other) const {
+  const auto design = [](v1::ModuleConfig module) {
+    module.mutable_experiment()->clear_goal();
+    module.mutable_experiment()->clear_planned_visits();
+    module.mutable_experiment()->clear_starts_cold();
+    return CanonicalBytes(module);
   };
-  return design(experiment()) == design(other);
+  return design(stored_.module()) == design(other);
 }
 
 std::optional<uint32_t> Trial::BranchOf(absl::string_view arm) const {
@@ -34,7 +35,8 @@ std::optional<uint32_t> Trial::BranchOf(absl::string_view arm) const {
 
 void Trial::Count(const stored::Decision& decision, Micros time) {
   if (!scoreboard_ || decision.no_learning() || decision.awaits_impressions()) return;
-  scoreboard_->AddShowing(decision.assignment(), decision.items_size(), time - Edit().start_time());
+  scoreboard_->AddShowing(decision.assignment(), AsSpan(decision.items()),
+                          time - Edit().start_time());
 }
 
 void Trial::Count(const stored::Events& events) {
@@ -42,14 +44,20 @@ void Trial::Count(const stored::Events& events) {
   const Micros start = Edit().start_time();
   for (const stored::Event& event : events.events()) {
     if (event.no_learning()) continue;
+    const ItemKey item = event.item();
     if (event.type() == kImpression) {
-      scoreboard_->AddShowing(events.assignment(), 1, event.shown_time() - start);
+      scoreboard_->AddShowing(events.assignment(), {&item, 1}, event.shown_time() - start);
     } else if (event.type() == kClick) {
-      scoreboard_->AddClick(events.assignment(), event.shown_time() - start);
+      scoreboard_->AddClick(events.assignment(), item, event.shown_time() - start);
     } else {
       scoreboard_->AddOutcome(events.assignment(), event.type(), AmountOf(event));
     }
   }
+}
+
+void Trial::Forget(ReaderId reader) {
+  if (!scoreboard_ || reader.is_nobody()) return;
+  scoreboard_->Unlink(*Split(Edit().number(), experiment()).UnitOf(reader));
 }
 
 void Trial::Tick(Micros now) {

@@ -3,6 +3,7 @@
 #include <deque>
 #include <optional>
 
+#include "catalog/reader_table.h"
 #include "learn/scoreboard.h"
 
 namespace lede {
@@ -18,7 +19,7 @@ class Trial {
   const v1::ExperimentConfig& experiment() const { return stored_.module().experiment(); }
   bool is_running() const { return stored_.end_time() == 0; }
   // Whether the experiment still compares the same things, on the same readers.
-  bool IsLike(const v1::ExperimentConfig& other) const;
+  bool IsLike(const v1::ModuleConfig& other) const;
   // The learner of the arm of that name.
   std::optional<uint32_t> BranchOf(absl::string_view arm) const;
 
@@ -28,6 +29,7 @@ class Trial {
 
   void Count(const stored::Decision& decision, Micros time);
   void Count(const stored::Events& events);
+  void Forget(ReaderId reader);
   // Once no more events are awaited, keeps only the result.
   void Tick(Micros now);
   v1::ExperimentResult Result(Micros now) const;

@@ -71,24 +71,39 @@ std::vector<Ratio> ClickRatesOf(const stored::Scoreboard& scores) {
   return rates;
 }
 
-// An arm's readers share its learner's luck, which their own variance does not show. This is what
-// it adds to the variance of the difference in click rate, from how that varied between periods.
-double LuckOf(const stored::Scoreboard& scores, std::span<const Ratio> rates, int arm) {
-  const int width = 2 * scores.clicks_size();
+// The variance of the difference in click rate, with periods or groups of items as the unit.
+double VarianceAmong(const google::protobuf::RepeatedField<int64_t>& cells,
+                     const stored::Scoreboard& scores, std::span<const Ratio> rates, int arm) {
   double squares = 0;
-  double periods = 0;
-  for (int start = 0; start < scores.periods_size(); start += width) {
+  double units = 0;
+  for (int start = 0; start < cells.size(); start += 2 * scores.clicks_size()) {
     const auto residual = [&](int of) {
-      const auto impressions = static_cast<double>(scores.periods(start + 2 * of));
-      const auto clicks = static_cast<double>(scores.periods(start + 2 * of + 1));
+      const auto impressions = static_cast<double>(cells[start + 2 * of]);
+      const auto clicks = static_cast<double>(cells[start + 2 * of + 1]);
       return (clicks - rates[of].value * impressions) /
              std::max(static_cast<double>(scores.impressions(of)), 1.0);
     };
     squares += std::pow(residual(arm) - residual(0), 2);
-    periods += scores.periods(start) > 0;
+    units += cells[start] + cells[start + 2 * arm] > 0;
   }
-  if (periods < 2) return 0;
-  return std::max(squares * periods / (periods - 1) - rates[arm].variance - rates[0].variance, 0.0);
+  return units < 2 ? 0 : squares * units / (units - 1);
+}
+
+// An arm's readers share its learner's luck, as in finding a hit early, which their own variance
+// does not show. This is what that adds to the variance of the difference in click rate.
+double LuckOf(const stored::Scoreboard& scores, std::span<const Ratio> rates, int arm) {
+  const double of_readers = rates[arm].variance + rates[0].variance;
+  return std::max(VarianceAmong(scores.periods(), scores, rates, arm) - of_readers, 0.0) +
+         std::max(VarianceAmong(scores.item_groups(), scores, rates, arm) - of_readers, 0.0);
+}
+
+// An arm that wins next to nothing can still be told from one that wins much, if it is large enough
+// to have won much too.
+bool CanCompare(const Ratio& a, double readers_of_a, const Ratio& b, double readers_of_b) {
+  if (a.contributors > b.contributors) return CanCompare(b, readers_of_b, a, readers_of_a);
+  return a.contributors >= kLeastContributors ||
+         b.contributors * std::min(readers_of_a / std::max(readers_of_b, 1.0), 1.0) >=
+             4 * kLeastContributors;
 }
 
 // An asymptotic confidence sequence, after Waudby-Smith and others. `progress` is 1 at the size
@@ -131,13 +146,10 @@ void AddMetrics(const stored::Scoreboard& scores, double progress, v1::Experimen
       metric.set_value(own.value);
       if (own.contributors >= kLeastContributors)
         *metric.mutable_interval() = IntervalOf(own.value, own.variance, progress, kAlpha);
-      // An arm that wins next to nothing can still be told from one that wins much.
-      const auto [fewer, more] = std::minmax(own.contributors, ratios[0].contributors);
-      if (arm == 0 || more < (fewer < kLeastContributors ? 4 : 1) * kLeastContributors ||
-          std::min(result.arms(arm).reader_count(), result.arms(0).reader_count()) <
-              kLeastContributors) {
-        continue;
-      }
+      const auto readers = [&](int of) {
+        return static_cast<double>(result.arms(of).reader_count());
+      };
+      if (arm == 0 || !CanCompare(own, readers(arm), ratios[0], readers(0))) continue;
       double variance = own.variance + ratios[0].variance;
       // What follows from clicks shares their luck, in proportion.
       if (const double rate = rates[arm].value + rates[0].value; needs_clicks && rate > 0)

@@ -6,8 +6,15 @@
 namespace lede {
 namespace {
 
-// Of more candidates than this, only so many can come first in one decision's uniform list.
-constexpr size_t kMaxStarts = 4096;
+// A list may have to look at every candidate. So of very many, only this over their number can come
+// first in one decision's uniform list.
+constexpr size_t kMaxLooks = size_t{1} << 22;
+// Few candidates are shuffled again and again, so that chances differ little from seed to seed.
+constexpr size_t kLeastUniformVersions = 1024;
+
+uint32_t UniformVersions(size_t size) {
+  return std::min((kLeastUniformVersions + size - 1) / size * size, kMaxLooks / size + 1);
+}
 
 }  // namespace
 
@@ -19,7 +26,9 @@ const std::vector<uint32_t>& SlateChooser::Choose(const SlateTask& task, uint64_
   } else if (random.Uniform() >= task.policy.RandomShare(task.candidates)) {
     Build(task, Random(seed, random.Below(kVersions)), slate_);
   } else if (task.composer) {
-    BuildUniform(task, seed, random.Below(Shuffle(scores_.size(), seed)), slate_);
+    const uint32_t version = random.Below(UniformVersions(scores_.size()));
+    Shuffle(seed, version);
+    BuildUniform(task, seed, version, slate_);
   } else {
     ScoreAtRandom(random, scores_);
     SelectTop(scores_, task.count, slate_);
@@ -50,8 +59,9 @@ double SlateChooser::VisitVersions(const SlateTask& task, uint64_t seed, const a
   }
   if (!task.composer || random_share == 0)
     return random_share / static_cast<double>(scores_.size());
-  const uint32_t versions = Shuffle(scores_.size(), seed);
+  const uint32_t versions = UniformVersions(scores_.size());
   for (uint32_t version = 0; version < versions; ++version) {
+    if (version % scores_.size() == 0) Shuffle(seed, version);
     BuildUniform(task, seed, version, list);
     visit(list, random_share / versions);
     Pace();
@@ -95,8 +105,9 @@ void SlateChooser::Build(const SlateTask& task, Random random, std::vector<uint3
   task.policy.Arrange(task.candidates, scores_, slate);
 }
 
-uint32_t SlateChooser::Shuffle(size_t size, uint64_t seed) {
-  Random random(seed, kVersions + 1);
+void SlateChooser::Shuffle(uint64_t seed, uint32_t version) {
+  const size_t size = scores_.size();
+  Random random(seed, ~(version / size));
   cycle_.resize(size);
   places_.resize(size);
   for (uint32_t i = 0; i < size; ++i) {
@@ -105,13 +116,12 @@ uint32_t SlateChooser::Shuffle(size_t size, uint64_t seed) {
     cycle_[other] = i;
   }
   for (uint32_t i = 0; i < size; ++i) places_[cycle_[i]] = i;
-  return std::min(size, kMaxStarts);
 }
 
 void SlateChooser::BuildUniform(const SlateTask& task, uint64_t seed, uint32_t version,
                                 std::vector<uint32_t>& slate) {
-  Random random(seed, kVersions + 2 + version);
-  Order order(cycle_, places_, version);
+  Random random(seed, kVersions + 1 + version);
+  Order order(cycle_, places_, version % cycle_.size());
   task.composer->Compose(task, order, &random, slate);
 }
 

@@ -32,7 +32,8 @@ struct SlateTask {
 // A decision's seed fixes kVersions lists, each from its own run of the policy. One is picked and
 // built, or else, at the policy's random share, a uniform list. So the chance of any item in any
 // slot can be counted exactly, whatever the policy. With a composer, the uniform list is composed
-// from a seeded cycle of the candidates, starting anywhere, and those lists are counted too.
+// from one of a few seeded cycles of the candidates, starting anywhere, and those lists are counted
+// too.
 class SlateChooser {
  public:
   static constexpr uint32_t kVersions = 256;
@@ -52,8 +53,8 @@ class SlateChooser {
   // which is not among those gives each candidate of each slot.
   double VisitVersions(const SlateTask& task, uint64_t seed, const auto& visit);
   void Build(const SlateTask& task, Random random, std::vector<uint32_t>& slate);
-  // Returns how many uniform lists there are to compose.
-  uint32_t Shuffle(size_t size, uint64_t seed);
+  void Shuffle(uint64_t seed, uint32_t version);
+  // Once the cycle is that of its version.
   void BuildUniform(const SlateTask& task, uint64_t seed, uint32_t version,
                     std::vector<uint32_t>& slate);
 

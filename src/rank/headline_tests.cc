@@ -20,6 +20,8 @@ constexpr double kPriorVariance = 0.09;
 // Shared evenly, so that every variant keeps a chance.
 constexpr double kEvenShare = 0.01;
 constexpr Index kDraws = 1024;
+// Long against a cache's life, and short against a story's.
+constexpr Micros kRound = 10 * kMinute;
 
 uint64_t KeyOf(const v1::Variant& variant) {
   return StableHash(
@@ -43,6 +45,33 @@ MatrixXd CovarianceOf(const stored::HeadlineTest& test) {
 
 MatrixXd Inverse(const MatrixXd& matrix) {
   return matrix.llt().solve(MatrixXd::Identity(matrix.rows(), matrix.cols()));
+}
+
+// One Newton step, with each click falling on a variant in proportion to its exposure times its rate.
+void Learn(const VectorXd& exposures, const VectorXd& clicks, stored::HeadlineTest& test) {
+  VectorXd due = exposures.array() * Load(test.mean()).array().exp();
+  if (!(due.sum() > 0)) return;
+  due /= due.sum();
+  MatrixXd precision = Inverse(CovarianceOf(test)) - clicks.sum() * due.lazyProduct(due.transpose());
+  precision.diagonal() += clicks.sum() * due;
+  const MatrixXd covariance = Inverse(precision);
+  const VectorXd surprise = clicks - clicks.sum() * due;
+  Store(VectorXd(Load(test.mean()) + covariance.lazyProduct(surprise).cwiseMax(-1).cwiseMin(1)),
+        test.mutable_mean());
+  Store(covariance, test.mutable_covariance());
+}
+
+void EndRound(stored::HeadlineTest& test) {
+  VectorXd impressions(test.variants_size());
+  VectorXd clicks(test.variants_size());
+  for (int i = 0; i < test.variants_size(); ++i) {
+    stored::HeadlineTest::Variant& variant = *test.mutable_variants(i);
+    impressions[i] = static_cast<double>(variant.round_impressions());
+    clicks[i] = std::min(static_cast<double>(variant.round_clicks()), impressions[i]);
+    variant.clear_round_impressions();
+    variant.clear_round_clicks();
+  }
+  Learn(impressions, clicks, test);
 }
 
 VectorXd ChancesOfBeingBest(const stored::HeadlineTest& test) {
@@ -97,6 +126,7 @@ void HeadlineTests::Update(const Item& item) {
   if (FieldOf(test) == FieldOf(variants, KeyOf)) return;
   const stored::HeadlineTest old = std::exchange(test, {});
   test.set_item(item.key);
+  test.set_round_time(old.round_time());
   std::vector<int> places;
   for (const v1::Variant& variant : variants) {
     const auto kept = std::find_if(old.variants().begin(), old.variants().end(),
@@ -128,27 +158,33 @@ stored::HeadlineTest::Variant* HeadlineTests::Find(ItemKey item,
   return nullptr;
 }
 
-void HeadlineTests::AddImpression(ItemKey item, const stored::ShownVariant& shown) {
-  if (auto* variant = Find(item, shown))
-    variant->set_impression_count(variant->impression_count() + 1);
+void HeadlineTests::AddImpression(ItemKey item, const stored::ShownVariant& shown,
+                                  Micros shown_time) {
+  stored::HeadlineTest::Variant* variant = Find(item, shown);
+  if (!variant) return;
+  variant->set_impression_count(variant->impression_count() + 1);
+  if (!shown.chances().empty()) return;
+  stored::HeadlineTest& test = tests_[item];
+  if (shown_time - test.round_time() >= kRound) {
+    EndRound(test);
+    test.set_round_time(shown_time);
+    changed_.insert(item);
+  }
+  if (shown_time >= test.round_time())
+    variant->set_round_impressions(variant->round_impressions() + 1);
 }
 
-// One Newton step on the log of: its chance * its rate / the sum of those over all variants.
-void HeadlineTests::AddClick(ItemKey item, const stored::ShownVariant& shown) {
+void HeadlineTests::AddClick(ItemKey item, const stored::ShownVariant& shown, Micros shown_time) {
   stored::HeadlineTest::Variant* variant = Find(item, shown);
   if (!variant) return;
   variant->set_click_count(variant->click_count() + 1);
   stored::HeadlineTest& test = tests_[item];
-  if (FieldOf(test) != shown.field()) return;
-  VectorXd due = Load(shown.chances()).cast<double>().array() * Load(test.mean()).array().exp();
-  due /= due.sum();
-  MatrixXd precision = Inverse(CovarianceOf(test)) - due.lazyProduct(due.transpose());
-  precision.diagonal() += due;
-  const MatrixXd covariance = Inverse(precision);
-  due[shown.place()] -= 1;
-  Store(VectorXd(Load(test.mean()) - covariance.lazyProduct(due)), test.mutable_mean());
-  Store(covariance, test.mutable_covariance());
-  changed_.insert(item);
+  if (shown.chances().empty()) {
+    if (shown_time >= test.round_time()) variant->set_round_clicks(variant->round_clicks() + 1);
+  } else if (FieldOf(test) == shown.field()) {
+    Learn(Load(shown.chances()).cast<double>(), VectorXd::Unit(test.mean_size(), shown.place()), test);
+    changed_.insert(item);
+  }
 }
 
 const VariantShares& HeadlineTests::Share() {

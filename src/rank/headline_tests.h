@@ -21,7 +21,8 @@ void ChooseVariant(const Item& item, const VariantShares& shares, std::optional<
 
 // Learns which of each item's variants is clicked most in one module. It asks only which variant
 // each click fell on, against their chances at that showing, so slots, ageing and slow clicks
-// cannot mislead it. One thread at a time.
+// cannot mislead it. On cached pages, whose showings share a draw, it asks that of all the clicks in each round of some minutes, against that round's impressions.
+// One thread at a time.
 class HeadlineTests {
  public:
   explicit HeadlineTests(const stored::Module& saved);
@@ -30,8 +31,8 @@ class HeadlineTests {
   // Takes each version of an item that the module has, or had. Variants that stay keep their
   // record.
   void Update(const Item& item);
-  void AddImpression(ItemKey item, const stored::ShownVariant& shown);
-  void AddClick(ItemKey item, const stored::ShownVariant& shown);
+  void AddImpression(ItemKey item, const stored::ShownVariant& shown, Micros shown_time);
+  void AddClick(ItemKey item, const stored::ShownVariant& shown, Micros shown_time);
 
   const VariantShares& Share();
   // Takes `stats` with the item's own estimate.

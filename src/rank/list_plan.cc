@@ -14,6 +14,8 @@ namespace {
 constexpr size_t kRivalsPerSlot = 3;
 constexpr size_t kMostExtraRivals = 50;
 constexpr size_t kLikenessLevels = 16;
+// How far down the order to look for items that fit.
+constexpr size_t kPlacesPerSlot = 6;
 
 struct Pick {
   uint32_t candidate;
@@ -60,12 +62,26 @@ class ListPlan::Draft {
 
   // Takes those that are buried, or those that are not, until the list is full.
   void Fill(bool buried) {
+    const auto is_open = [&](uint32_t candidate) {
+      return !is_taken_[candidate] && IsBuried(candidate) == buried;
+    };
+    const auto offer = [&](uint32_t candidate) {
+      if (const Pick pick = PickOf(candidate); !is_full() && Fits(pick)) Take(pick);
+    };
     order_.Expect(count_ + count_ / 2);
-    for (size_t place = 0; place < order_.size() && !is_full(); ++place) {
-      const uint32_t candidate = order_[place];
-      if (is_taken_[candidate] || IsBuried(candidate) != buried) continue;
-      if (const Pick pick = PickOf(candidate); Fits(pick)) Take(pick);
+    const size_t reach = std::min(order_.size(), kPlacesPerSlot * (count_ + 1));
+    for (size_t place = 0; place < reach && !is_full(); ++place) {
+      if (is_open(order_[place])) offer(order_[place]);
     }
+    if (is_full() || reach == order_.size()) return;
+    // Few fit, so it is quicker to find those than to sort all.
+    thread_local std::vector<uint32_t> fitting;
+    fitting.clear();
+    plan_.scene_.eligible->Visit([&](uint32_t candidate, uint32_t row) {
+      if (is_open(candidate) && Fits(PickOf(candidate, row))) fitting.push_back(candidate);
+    });
+    std::ranges::sort(fitting, [&](uint32_t a, uint32_t b) { return order_.IsBefore(a, b); });
+    for (size_t i = 0; i < fitting.size() && !is_full(); ++i) offer(fitting[i]);
   }
 
   // After Ziegler and others: each slot goes to the least blend of an item's rank by score and its
@@ -113,21 +129,27 @@ class ListPlan::Draft {
       pick.is_kept = true;
       return;
     }
-    // The last that, by going, lets one in.
-    for (size_t place = picks_.size(); place-- > pin_slots_.size() && !members.empty();) {
-      const Pick going = picks_[place];
-      if (going.is_kept) continue;
-      const auto gap = picks_.erase(picks_.begin() + static_cast<ptrdiff_t>(place));
-      const uint32_t best = BestOf(members);
-      if (best == kNoRow) {
-        picks_.insert(gap, going);
-        continue;
-      }
-      is_taken_[going.candidate] = false;
-      Take(PickOf(best));
-      picks_.back().is_kept = true;
-      return;
+    if (members.empty()) return;
+    // It is fitted among those that must stay, and then the others come back if they still fit.
+    thread_local std::vector<Pick> before;
+    before = picks_;
+    const auto first = static_cast<ptrdiff_t>(pin_slots_.size());
+    picks_.erase(std::remove_if(picks_.begin() + first, picks_.end(),
+                                [](const Pick& pick) { return !pick.is_kept; }),
+                 picks_.end());
+    const uint32_t best = is_full() ? kNoRow : BestOf(members);
+    if (best == kNoRow) return picks_.swap(before);
+    Take(PickOf(best));
+    picks_.back().is_kept = true;
+    for (size_t place = pin_slots_.size(), next = place; place < before.size(); ++place) {
+      const Pick& pick = before[place];
+      const bool stays = pick.is_kept || (!is_full() && Fits(pick));
+      if (stays && !pick.is_kept)
+        picks_.insert(picks_.begin() + static_cast<ptrdiff_t>(next), pick);
+      is_taken_[pick.candidate] = stays;
+      next += stays;
     }
+    if (!is_full()) Fill(/*buried=*/false);
   }
 
   // Appends those that are not pinned, and that the slate does not have yet.
@@ -160,8 +182,10 @@ class ListPlan::Draft {
   }
 
   Pick PickOf(uint32_t candidate) const {
+    return PickOf(candidate, plan_.scene_.eligible->RowAt(candidate));
+  }
+  Pick PickOf(uint32_t candidate, uint32_t row) const {
     const Scene& scene = plan_.scene_;
-    const uint32_t row = scene.eligible->RowAt(candidate);
     return {
         candidate, scene.roster->tiles[row / kTileRows]->traits[row % kTileRows],
         config_.suppress_near_copies() ? &scene.library->At(scene.roster->NumberAt(row)) : nullptr};

@@ -15,7 +15,7 @@ constexpr double kListsRemembered = 10'000;
 // long been far from its target.
 double FloorGain(const stored::Prices::Price& price, double target) {
   const double achieved = price.whole() > 0 ? price.won() / price.whole() : 1;
-  return 0.01 + 0.4 * std::min(std::pow((achieved - target) / (1 - target), 2), 1.0);
+  return 0.002 + 0.4 * std::min(std::pow((achieved - target) / (1 - target), 2), 1.0);
 }
 
 }  // namespace

@@ -16,6 +16,7 @@ RuleBook::RuleBook(const stored::RuleBook& saved)
     : changes_(saved.changes()), last_number_(saved.last_number()) {
   for (const v1::Rule& rule : saved.rules())
     entries_.push_back({std::make_shared<Steer>(rule), rule.impression_count()});
+  Index();
 }
 
 void RuleBook::Save(stored::RuleBook& saved) const {
@@ -32,7 +33,7 @@ void RuleBook::Apply(const v1::RuleChange& change) {
                                      [](const Entry& entry) { return entry.steer->rule.id(); });
   if (change.is_deletion()) {
     if (old != entries_.end()) entries_.erase(old);
-    return;
+    return Index();
   }
   auto steer = std::make_shared<const Steer>(change.rule());
   if (old == entries_.end()) {
@@ -43,12 +44,21 @@ void RuleBook::Apply(const v1::RuleChange& change) {
         old->steer->key == steer->key && old->steer->end > ToMicros(change.rule().update_time());
     *old = {std::move(steer), goes_on ? old->impressions : 0};
   }
+  Index();
 }
 
 void RuleBook::Tick(Micros now) {
   // Those that have ended also make room for new ones.
   const Micros life = entries_.size() < kMaxRules ? kEndedRuleLife : 0;
-  std::erase_if(entries_, [&](const Entry& entry) { return entry.steer->end + life <= now; });
+  if (std::erase_if(entries_, [&](const Entry& entry) { return entry.steer->end + life <= now; }) >
+      0)
+    Index();
+}
+
+void RuleBook::Index() {
+  places_by_key_.clear();
+  for (size_t place = 0; place < entries_.size(); ++place)
+    places_by_key_[entries_[place].steer->key] = place;
 }
 
 const RuleBook::Entry* RuleBook::Find(const std::string& id) const {
@@ -58,9 +68,8 @@ const RuleBook::Entry* RuleBook::Find(const std::string& id) const {
 }
 
 RuleBook::Entry* RuleBook::FindByKey(uint64_t key) {
-  const auto found =
-      std::ranges::find(entries_, key, [](const Entry& entry) { return entry.steer->key; });
-  return found == entries_.end() ? nullptr : &*found;
+  const auto found = places_by_key_.find(key);
+  return found == places_by_key_.end() ? nullptr : &entries_[found->second];
 }
 
 std::string RuleBook::NewId() const {

@@ -37,9 +37,12 @@ class RuleBook {
   std::string NewId() const;
 
  private:
+  void Index();
+
   std::vector<Entry> entries_;
   google::protobuf::RepeatedPtrField<v1::RuleChange> changes_;
   uint64_t last_number_ = 0;
+  absl::flat_hash_map<uint64_t, size_t> places_by_key_;
 };
 
 }  // namespace lede

@@ -26,14 +26,14 @@ std::string EscapeControls(absl::string_view text) {
 
 class LineFormatter final : public spdlog::formatter {
  public:
-  explicit LineFormatter(LogFormat format) : format_(format) {}
+  explicit LineFormatter(LoggingStyle format) : format_(format) {}
 
   void format(const spdlog::details::log_msg& entry, spdlog::memory_buf_t& out) override {
     const std::string time =
         absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::FromChrono(entry.time), absl::UTCTimeZone());
     const char* level = spdlog::level::to_string_view(entry.level).data();
     const absl::string_view message(entry.payload.data(), entry.payload.size());
-    out.append(format_ == LogFormat::kJson
+    out.append(format_ == LoggingStyle::kJson
                    ? absl::StrCat(R"({"time":")", time, R"(","level":")", level, R"(","message":)",
                                   JsonString(message), "}\n")
                    : absl::StrCat(time, " ", level, " ", EscapeControls(message), "\n"));
@@ -44,7 +44,7 @@ class LineFormatter final : public spdlog::formatter {
   }
 
  private:
-  LogFormat format_;
+  LoggingStyle format_;
 };
 
 void LogFromGrpc(gpr_log_func_args* entry) {
@@ -61,7 +61,7 @@ void LogFromProtobuf(google::protobuf::LogLevel level, const char* /*file*/, int
 
 }  // namespace
 
-void SetUpLogging(LogFormat format) {
+void SetUpLogging(LoggingStyle format) {
   auto logger =
       std::make_shared<spdlog::logger>("lede", std::make_shared<spdlog::sinks::stderr_sink_mt>());
   logger->set_formatter(std::make_unique<LineFormatter>(format));

@@ -4,10 +4,10 @@
 
 namespace lede {
 
-enum class LogFormat : uint8_t { kPlain, kJson };
+enum class LoggingStyle : uint8_t { kPlain, kJson };
 
 // Sends spdlog's default logger, and the logs of gRPC and Protobuf, to standard error. An entry is
 // one line whatever its text. Call it before any thread is started.
-void SetUpLogging(LogFormat format);
+void SetUpLogging(LoggingStyle format);
 
 }  // namespace lede

@@ -40,7 +40,7 @@ class ObservedFit {
   ObservedFit(const FactorTask& task, float noise) : task_(task), noise_(noise) {}
 
   // Returns the mean loss: the expected squared error, or minus the log-likelihood.
-  double TakeTurn(const Turn& turn, Beliefs& own, const Beliefs& other, bool heeds_variances) {
+  double TakeTurn(const Side& turn, Beliefs& own, const Beliefs& other, bool heeds_variances) {
     tallies_.assign(task_.options.threads, {});
     turn.rows.ForEach(task_.options.threads, [&](int thread, std::span<const Row> rows) {
       Tally& tally = tallies_[thread];
@@ -127,7 +127,7 @@ void RefitPrior(const FactorSide& side, bool learns_spread, Beliefs& beliefs) {
 
 }  // namespace
 
-void FitObserved(const FactorTask& task, const Turn& readers, const Turn& items, Factors& factors) {
+void FitObserved(const FactorTask& task, const Side& readers, const Side& items, Factors& factors) {
   const bool is_squared = task.loss == Loss::kSquared;
   const auto variance = static_cast<float>(is_squared ? factors.value_variance : 2);
   const auto level = static_cast<float>(

@@ -25,7 +25,7 @@ constexpr int kLeastLevels = 4;
 constexpr int kMostLevels = 8;
 
 // Damps busy readers and hit stories, which would otherwise take all the factors.
-std::vector<float> WeighByCount(const Turn& turn, size_t rows, float damping) {
+std::vector<float> WeighByCount(const Side& turn, size_t rows, float damping) {
   std::vector<float> weights(rows);
   double total = 0;
   for (const uint32_t row : turn.side.trained) {
@@ -40,7 +40,7 @@ std::vector<float> WeighByCount(const Turn& turn, size_t rows, float damping) {
 
 // Chance alone makes patterns about as strong as the root of a typical click's reader's count, plus
 // that of its item's.
-float RootOfTypicalCount(const Turn& turn) {
+float RootOfTypicalCount(const Side& turn) {
   double squares = 0;
   for (const uint32_t row : turn.side.trained) squares += std::pow(turn.rows.CountOf(row), 2);
   return static_cast<float>(std::sqrt(squares / static_cast<double>(turn.rows.file().size())));
@@ -48,7 +48,7 @@ float RootOfTypicalCount(const Turn& turn) {
 
 class WholeDataFit {
  public:
-  WholeDataFit(const FactorTask& task, const Turn& readers, const Turn& items)
+  WholeDataFit(const FactorTask& task, const Side& readers, const Side& items)
       : task_(task),
         readers_{readers, PriorFit(readers.side),
                  WeighByCount(readers, task.data.reader_ids.size(), kReaderDamping)},
@@ -74,14 +74,14 @@ class WholeDataFit {
 
  private:
   struct Player {
-    const Turn& turn;
+    const Side& turn;
     PriorFit prior;
     // A pair's term is weighed by the reader's times the item's.
     std::vector<float> weights;
   };
 
   void TakeTurn(Player& own, const Player& other, float ridge, const HeldBack* held_back) {
-    const Turn& turn = own.turn;
+    const Side& turn = own.turn;
     const size_t width = turn.side.vectors.width();
     const size_t bias = 1 - turn.side.ones;
     const VectorTable gram = turn.other.Gram(task_.options.threads, other.weights, kUnseen);
@@ -156,7 +156,7 @@ float Search(const FactorTask& task, const GroupedRows& by_item, WholeDataFit& f
 
 }  // namespace
 
-void FitWholeData(const FactorTask& task, const Turn& readers, const Turn& items,
+void FitWholeData(const FactorTask& task, const Side& readers, const Side& items,
                   Factors& factors) {
   Random random(task.options.seed);
   factors.items.Scatter(task.columns(), 0.1F, random);

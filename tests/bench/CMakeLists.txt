@@ -16,6 +16,7 @@ function(bench_program name)
 endfunction()
 
 bench_program(coverage lede_eval)
+bench_program(click_floor lede_engine GTest::gmock)
 bench_program(decision lede_engine lede_storage)
 bench_program(empty_server lede_server lede_grpc_stubs)
 bench_program(forecast lede_insight)

@@ -26,6 +26,7 @@ PARTS = (
     "training_priors",
     "training_scale",
     "experiments",
+    "objective",
     "steering",
     "regret",
     "classify",

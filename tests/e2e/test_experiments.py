@@ -63,6 +63,7 @@ def parity_of_top(daemon, **reader):
 def test_models_are_swapped_under_load_and_survive_a_crash(daemon, tmp_path):
     publish(daemon, [f"s{story}" for story in range(30)])
     models = [train(tmp_path, seed) for seed in (1, 2)]
+    assert "400" in run_lede("model", "show", models[0]).stdout
     assert "serving" in lede(daemon, "model", "load", models[0]).stdout
     assert parity_of_top(daemon, session_id="new", recent_item_ids=["s1", "s3", "s5"]) == 1
 

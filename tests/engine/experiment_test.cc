@@ -189,6 +189,20 @@ TEST(Experiment, FindsTheBetterArmAndCountsWhatFollowsClicks) {
   EXPECT_EQ(portal.Shown("dry_run: true arm: 'b'")[0], "item3");
 }
 
+TEST(Experiment, ADeletedUserIsAStrangerAndAChangedModuleANewPeriod) {
+  Portal portal(Config(kSame));
+  const auto readers = [&] {
+    return Result(portal).arms(0).reader_count() + Result(portal).arms(1).reader_count();
+  };
+  portal.Recommend(User(1));
+  portal.Call(&Engine::DeleteUsers, "ids: 'user1'");
+  portal.Recommend(User(1));
+  Reconfigure(portal, Config(std::string(kSame) + " goal: 'clicks'"));
+  EXPECT_EQ(readers(), 2);
+  Reconfigure(portal, Config(kSame, "policy { name: 'ucb' }"));
+  EXPECT_EQ(readers(), 0);
+}
+
 TEST(Experiment, WarnsWhenOneArmsImpressionsGoMissing) {
   Portal portal(Config(kAgainstRandom, "impressions: REPORTED"));
   portal.AddItems(2);
@@ -229,18 +243,20 @@ TEST(Experiment, SurvivesRestartsAtEveryStage) {
 }
 
 // Plays readers who differ widely in how often they come and click. Returns the first verdict.
-v1::ArmResult::Verdict Watch(uint64_t seed, double lift, int max_readers) {
+v1::ArmResult::Verdict Watch(uint64_t seed, double lift, int max_readers, double share = 0.5) {
   stored::Trial trial = Text{"module { experiment { planned_visits: 5000 arms {} arms {} } }"};
+  trial.mutable_module()->mutable_experiment()->mutable_arms(1)->set_weight(share / (1 - share));
   Scoreboard board(*trial.mutable_scores(), 2, max_readers);
   Random random(seed);
   stored::Assignment reader;
   for (int visit = 1; visit <= 12'000; ++visit) {
     Random own(seed, static_cast<uint64_t>(2000 * std::pow(random.Uniform(), 2)));
     reader.set_unit(own.Next());
-    reader.set_arm(reader.unit() >> 63);
+    reader.set_arm(own.Uniform() < share);
+    const ItemKey item = random.Below(100);
     const double chance = Sigmoid(own.Normal() - 2) * (reader.arm() == 1 ? lift : 1);
-    board.AddShowing(reader, 1, visit * kMinute);
-    if (random.Uniform() < chance) board.AddClick(reader, visit * kMinute);
+    board.AddShowing(reader, {&item, 1}, visit * kMinute);
+    if (random.Uniform() < chance) board.AddClick(reader, item, visit * kMinute);
     if (visit % 200 != 0) continue;
     if (const auto verdict = Judge(trial, 0).arms(1).verdict()) return verdict;
   }
@@ -253,6 +269,11 @@ TEST(Verdicts, AThousandWatchedAATestsRaiseFewAlarms) {
   for (int seed = 0; seed < 1000; ++seed)
     alarms += Watch(seed, 1, Scoreboard::kMaxReaders) != v1::ArmResult::UNDECIDED;
   EXPECT_LE(alarms, 50);
+}
+
+TEST(Verdicts, ATinyArmIsNotJudgedByItsFewReaders) {
+  for (int seed = 0; seed < 50; ++seed)
+    EXPECT_EQ(Watch(seed, 0, Scoreboard::kMaxReaders, 0.05), v1::ArmResult::UNDECIDED);
 }
 
 TEST(Verdicts, FollowingAShareOfReadersKeepsBothErrorsLow) {

@@ -34,6 +34,23 @@ TEST(List, CapsHoldEvenIfTheListFallsShort) {
               ElementsAre("item0", "item1", "item4", "item5", "item8", "item9"));
 }
 
+TEST(List, AShortPageHasAnotherAfterIt) {
+  Portal portal(Config("max_per_topic: 2"));
+  Stock(portal);
+  const std::string token = portal.Recommend("paged: true").next_page_token();
+  const auto last = portal.Recommend("page_token: '" + token + "'");
+  EXPECT_EQ(last.items_size(), 6);
+  EXPECT_EQ(last.next_page_token(), "");
+}
+
+TEST(List, CapsLeaveALargePoolsListWhole) {
+  Portal portal(Config("max_per_topic: 1", "ucb"));
+  for (size_t first = 0; first < 40'000; first += 10'000)
+    portal.AddItems(10'000, first, "topics: 'a'");
+  portal.AddItems(1, 17'000, "topics: 'b'");
+  EXPECT_EQ(portal.Shown("count: 2 dry_run: true").size(), 2);
+}
+
 TEST(List, DiversityKeepsTheBestAndMixesTheRest) {
   const auto topics = [](const std::string& diversity) {
     Portal portal(Config("diversity: " + diversity));
@@ -162,6 +179,28 @@ TEST(Headlines, TheBetterOneTakesOverAndKeepsItsRecord) {
   EXPECT_EQ(changed.variants(0).click_count(), stats.variants(1).click_count());
   EXPECT_EQ(changed.variants(1).click_count(), 0);
   EXPECT_GT(changed.variants(1).chance_of_being_best(), 0.1);
+}
+
+TEST(Headlines, ACachedPageIsNotManyDraws) {
+  const auto chance_of_bold = [](int pages, double lift_of_bold) {
+    Portal portal(Config("", "lifetime"));
+    portal.Upsert(kStory);
+    Random random(2);
+    for (int page = 0; page < pages; ++page, portal.now += kMinute) {
+      const auto reply = portal.Recommend("cacheable: true");
+      const double rate = 0.1 * (reply.items(0).variant_id() == "bold" ? lift_of_bold : 1);
+      std::vector<v1::Event> events;
+      for (int view = 0; view < 400; ++view) {
+        events.push_back(EventOn(reply, 0, random.Uniform() < rate ? "click" : "impression"));
+        events.back().set_page_view_id(std::to_string(view));
+      }
+      portal.Send(events);
+    }
+    return portal.Stats("a").variants(1).chance_of_being_best();
+  };
+  EXPECT_NEAR(chance_of_bold(2, 1), 0.5, 0.01);
+  EXPECT_GT(chance_of_bold(40, 1.5), 0.9);
+  EXPECT_LT(chance_of_bold(40, 0.6), 0.1);
 }
 
 TEST(Headlines, AnAgeingStoryDoesNotCrownAnEqualHeadline) {

@@ -1,9 +1,6 @@
-#include <algorithm>
-#include <numeric>
-
 #include "absl/strings/str_cat.h"
 #include "tests/engine/faulty_store.h"
-#include "tests/support/portal.h"
+#include "tests/support/readership.h"
 
 namespace lede::testing {
 namespace {
@@ -21,122 +18,18 @@ std::string Weight(const std::string& type, double weight) {
   return absl::StrCat(" weights { key: '", type, "' value: ", weight, " } ");
 }
 
-// Three regions that click differently, and stories that are read for less long the more they are
-// clicked. The first four are local news, which few click.
-class Readership {
- public:
-  static constexpr int kRegions = 3;
-  static constexpr int kItems = 20;
-
-  // Expected, for each list.
-  struct Yield {
-    double clicks = 0;
-    double dwell = 0;
-    double local_share = 0;
-  };
-
-  Readership(uint64_t seed, int slots) : random_(seed), slots_(slots) {
-    for (int item = 0; item < kItems; ++item) {
-      const double appeal = random_.Normal() - (item < 4 ? 2 : 0);
-      dwell_[item] = 50 * std::exp(0.35 * random_.Normal() - 0.3 * appeal);
-      for (auto& of_region : ctr_)
-        of_region[item] = 0.08 * std::exp(0.3 * appeal + 0.2 * random_.Normal());
-    }
+// The benchmark `objective` measures this closely, on more and longer runs.
+TEST(Objective, HoldsAClickFloorAndWinsMostOfWhatALinearProgrammeCould) {
+  double clicks_kept = 0, gain = 0, possible_gain = 0;
+  for (int seed = 1; seed <= 4; ++seed) {
+    const auto shaping = Readership(seed, 1 + seed % 3).Shape(300'000);
+    ASSERT_TRUE(shaping);
+    clicks_kept += shaping->clicks_kept / 4;
+    gain += shaping->gain;
+    possible_gain += shaping->possible_gain;
   }
-
-  // Returns the yield of the later half.
-  Yield Visit(Portal& portal, int visits) {
-    portal.AddItems(4, 0, "topics: 'news/local'");
-    portal.AddItems(kItems - 4, 4, "topics: 'other'");
-    v1::BatchRecommendRequest batch;
-    for (int i = 0; i < 50 * kRegions; ++i) {
-      *batch.add_requests() =
-          Text{absl::StrCat("module: 'home' count: ", slots_,
-                            " attributes { key: 'region' value: 'r", i % kRegions, "' }")};
-    }
-    Yield yield;
-    const int steps = visits / batch.requests_size();
-    for (int step = 0; step < steps; ++step, portal.now += 2 * kSecond) {
-      if (step == steps / 2) yield = {};
-      for (auto& request : *batch.mutable_requests())
-        *request.mutable_time() = ToTimestamp(portal.now);
-      const auto replies = Value(portal.engine().Call(&Engine::BatchRecommend, batch));
-      std::vector<v1::Event> events;
-      for (int i = 0; i < replies.responses_size(); ++i)
-        Read(replies.responses(i), i % kRegions, yield, events);
-      portal.Send(events);
-    }
-    const int lists = (steps - steps / 2) * batch.requests_size();
-    return {yield.clicks / lists, yield.dwell / lists, yield.local_share / lists / slots_};
-  }
-
-  // Of the plan that ranks by ctr * (dwell + price).
-  Yield PlanAt(double price) const {
-    Yield yield;
-    for (const auto& ctr : ctr_) {
-      std::array<int, kItems> order;
-      std::iota(order.begin(), order.end(), 0);
-      std::ranges::sort(order, std::greater(),
-                        [&](int item) { return ctr[item] * (dwell_[item] + price); });
-      for (int slot = 0; slot < slots_; ++slot) {
-        yield.clicks += ctr[order[slot]] / kRegions;
-        yield.dwell += ctr[order[slot]] * dwell_[order[slot]] / kRegions;
-      }
-    }
-    return yield;
-  }
-
-  // The optimum of the linear programme, which is the least of its Lagrangian dual.
-  double MostDwellWith(double clicks) const {
-    double low = 0, high = 1e6;
-    for (int i = 0; i < 60; ++i)
-      (PlanAt((low + high) / 2).clicks < clicks ? low : high) = (low + high) / 2;
-    return PlanAt(high).dwell + high * (PlanAt(high).clicks - clicks);
-  }
-
- private:
-  void Read(const v1::RecommendResponse& reply, int region, Yield& yield,
-            std::vector<v1::Event>& events) {
-    for (int slot = 0; slot < slots_; ++slot) {
-      const size_t item = NumberOf(reply.items(slot).item_id());
-      yield.clicks += ctr_[region][item];
-      yield.dwell += ctr_[region][item] * dwell_[item];
-      yield.local_share += item < 4;
-      if (random_.Uniform() >= ctr_[region][item]) continue;
-      events.push_back(EventOn(reply, slot));
-      events.push_back(EventOn(reply, slot, "dwell"));
-      events.back().set_value(-dwell_[item] * std::log(1 - random_.Uniform()));
-    }
-  }
-
-  Random random_;
-  int slots_;
-  std::array<double, kItems> dwell_ = {};
-  std::array<std::array<double, kItems>, kRegions> ctr_ = {};
-};
-
-TEST(Objective, HoldsAClickFloorAndWinsNearlyAllThatALinearProgrammeCould) {
-  double won = 0, possible = 0;
-  int worlds = 0;
-  for (int seed = 1; worlds < 6; ++seed) {
-    Readership readers(seed, 1 + seed % 3);
-    const Readership::Yield most_clicks = readers.PlanAt(1e9);
-    // Otherwise the floor costs nothing.
-    if (readers.PlanAt(0).clicks > 0.85 * most_clicks.clicks) continue;
-    ++worlds;
-    Portal portal(Config("objective { min_click_share: 0.9" + Weight("dwell", 1) + "}"), seed);
-    const Readership::Yield yield = readers.Visit(portal, 600'000);
-    const double gain = readers.MostDwellWith(0.9 * most_clicks.clicks) - most_clicks.dwell;
-    std::cout << "clicks kept " << yield.clicks / most_clicks.clicks << ", gain won "
-              << (yield.dwell - most_clicks.dwell) / gain << " of " << gain / most_clicks.dwell
-              << '\n';
-    EXPECT_NEAR(yield.clicks / most_clicks.clicks, 0.9, 0.02) << seed;
-    won += yield.dwell - most_clicks.dwell;
-    possible += gain;
-    EXPECT_NEAR(portal.Call(&Engine::ListModules, "").modules(0).constraints(0).achieved(), 0.9,
-                0.01);
-  }
-  EXPECT_GE(won / possible, 0.9);
+  EXPECT_NEAR(clicks_kept, 0.9, 0.02);
+  EXPECT_GT(gain / possible_gain, 0.75);
 }
 
 TEST(Objective, HoldsAQuotaAndSaysWhenItCannot) {
@@ -235,6 +128,10 @@ TEST(Outcomes, ALaterSubscriptionGoesToTheReadersLastClick) {
   portal.Call(&Engine::MergeUsers, "merges { user_id: 'ann' from_session_id: 's' }");
   portal.Send({click("item2", "user_id: 'bo'"), subscription("user_id: 'bo'")});
   EXPECT_EQ(credit(portal, "item2"), 9);
+  const std::string before_next_click = At("time", portal.now - kStart + 1);
+  portal.Report(click("item0", "user_id: 'bo'"));
+  portal.Report(subscription("user_id: 'bo'" + before_next_click));
+  EXPECT_EQ(credit(portal, "item2"), 18);
 
   Portal later(Config(kSubscriptions), 1, store->AfterPowerCut());
   const v1::Event ann = subscription("user_id: 'ann'" + At("time", 3 * kDay));
@@ -263,7 +160,7 @@ TEST(Outcomes, ANewStoryIsNotMarkedDownWhileItsOutcomesAreOnTheirWay) {
     portal.Report(old[i], "type: 'subscription'" + At("time", kDay + i * kMinute));
   portal.now += 4 * kDay;
   click_many("item1");
-  portal.now += kHour;
+  portal.now += 5 * kMinute;
   portal.Recommend();
   EXPECT_NEAR(portal.Stats("item1").per_click().at("subscription") /
                   portal.Stats("item0").per_click().at("subscription"),

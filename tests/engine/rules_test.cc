@@ -37,7 +37,7 @@ void Stock(Portal& portal, int visits = 6000) {
     if (random.Uniform() < 0.6 * std::pow(0.7, i % 8)) portal.Report(EventOn(reply));
   }
   // What rules are tried on.
-  for (int i = 0; visits > 0 && i < 250; ++i, portal.now += kSecond / 10) {
+  for (int i = 0; visits > 0 && i < 2500; ++i, portal.now += kSecond / 10) {
     const auto reply = portal.Recommend("count: 1");
     if (random.Uniform() < 0.6) portal.Report(EventOn(reply));
   }
@@ -206,6 +206,9 @@ TEST(Rules, HoldInALargePool) {
   for (size_t first = 0; first < 40'000; first += 10'000)
     portal.AddItems(10'000, first, "source: 'a'");
   portal.AddItems(2, 40'000, "topics: 'rare'");
+  portal.AddItems(9000, 50'000, "topics: 'common'");
+  portal.AddItems(1, 59'000, "topics: 'common' pools: 'p'");
+  portal.AddItems(10'000, 0, "pools: 'p'");
   portal.Recommend("count: 1");
   Put(portal, Pin("item_id: 'item23456'", 2));
   Put(portal, Pin("topic: 'rare'", 1));
@@ -214,6 +217,35 @@ TEST(Rules, HoldInALargePool) {
     EXPECT_GE(NumberOf(shown[0]), 40'000);
     EXPECT_EQ(shown[1], "item23456");
   }
+  Put(portal, Pin("topic: 'common'", 3));
+  EXPECT_EQ(portal.Shown("count: 3 pools: 'p'")[2], "item59000");
+}
+
+TEST(Rules, APinHoldsOnAPageOfSeveralModules) {
+  Portal portal("modules { name: 'side' } modules { name: 'home' }");
+  Stock(portal, 0);
+  Put(portal, Pin("item_id: 'item2'", 1));
+  const auto page = portal.Call(&Engine::BatchRecommend,
+                                "distinct: true requests { module: 'side' count: 8 } "
+                                "requests { module: 'home' count: 1 }");
+  EXPECT_EQ(page.responses(0).items_size(), 7);
+  EXPECT_THAT(IdsOf(page.responses(1)), ElementsAre("item2"));
+}
+
+TEST(Rules, ABlockedStoryIsNotNamedAsAReason) {
+  Portal portal("modules { name: 'home' signals: SESSION_CONTENT }");
+  portal.Upsert("id: 'a' title: 'Ferry scandal deepens'");
+  portal.Upsert("id: 'b' title: 'Ferry scandal ends'");
+  portal.AddItems(9, 0, "title: 'Other'");
+  const auto reason = [&] {
+    return portal.Recommend("explain: true dry_run: true recent_item_ids: 'a' candidate_ids: 'b'")
+        .items(0)
+        .explanation()
+        .DebugString();
+  };
+  EXPECT_THAT(reason(), HasSubstr("deepens"));
+  Put(portal, "action: BLOCK item_id: 'a'");
+  EXPECT_THAT(reason(), Not(HasSubstr("deepens")));
 }
 
 // A random pool, list config and rules, with a plain check of what a list must keep to.
@@ -226,7 +258,7 @@ class RandomDesk {
         suppresses_(random_.Below(2)),
         count_(1 + random_.Below(5)),
         portal_(Config(), seed) {
-    for (size_t i = 0, size = 2 + random_.Below(12); i < size; ++i) {
+    for (size_t i = 0, size = 2 + random_.Below(seed % 5 == 4 ? 90 : 12); i < size; ++i) {
       const Story& story =
           stories_.emplace_back(Story{random_.Below(4), random_.Below(3), random_.Below(16)});
       portal_.AddItems(1, i,
@@ -376,17 +408,18 @@ TEST(Rules, ProbabilitiesMatchFrequencies) {
   int cells = 0;
   for (int seed = 0; seed < 30; ++seed) {
     RandomDesk desk(seed);
-    std::map<std::pair<int, std::string>, std::pair<double, double>> times_and_chances;
+    std::map<std::pair<int, std::string>, std::pair<double, double>> times_and_weights;
     for (int i = 0; i < kLists; ++i) {
       const v1::RecommendResponse reply = desk.Serve(true);
       for (int slot = 0; slot < reply.items_size(); ++slot) {
-        auto& [times, chances] = times_and_chances[{slot, reply.items(slot).item_id()}];
-        ++times, chances += reply.items(slot).probability();
+        auto& [times, weights] = times_and_weights[{slot, reply.items(slot).item_id()}];
+        ++times, weights += 1 / reply.items(slot).probability();
         ASSERT_GT(reply.items(slot).probability(), 0);
       }
     }
-    for (const auto& [cell, sums] : times_and_chances) {
-      const double chance = sums.second / sums.first;
+    for (const auto& [cell, sums] : times_and_weights) {
+      // A chance differs a little by seed, and is seen more often where it is high.
+      const double chance = sums.first / sums.second;
       const double variance = kLists * chance * (1 - chance);
       if (variance < 10) {
         EXPECT_NEAR(sums.first, kLists * chance, 14) << "seed " << seed;
@@ -398,7 +431,7 @@ TEST(Rules, ProbabilitiesMatchFrequencies) {
     }
   }
   EXPECT_GT(cells, 150);
-  EXPECT_NEAR(squares / cells, 1.1, 0.4);
+  EXPECT_NEAR(squares / cells, 1, 0.35);
 }
 
 TEST(Rules, TheJournalHasTheProbabilitiesThatWereStated) {

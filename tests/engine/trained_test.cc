@@ -193,6 +193,8 @@ TEST(TrainedModel, ABadFileLeavesTheOldModelServing) {
   EXPECT_EQ(Suited(portal), 1);
   portal.Call(&Engine::RollBackModel, "");
   EXPECT_EQ(Suited(portal), 4);
+  for (int i = 0; i < 2; ++i) portal.Call(&Engine::UnloadModel, "");
+  EXPECT_EQ(portal.Call(&Engine::ListModels, "").slots_size(), 0);
 }
 
 TEST(TrainedModel, ArmsMayUseDifferentModels) {
@@ -220,6 +222,17 @@ TEST(TrainedModel, SegmentsDivideAMostPopularModule) {
   Learn(portal, 3000);
   EXPECT_EQ(Suited(portal), 4);
   EXPECT_EQ(CtrOfItem0(portal, 0), CtrOfItem0(portal, 1));
+}
+
+TEST(TrainedModel, ASegmentDoesNotHideAPlaceFromABlock) {
+  Portal portal(kConfig);
+  portal.AddItems(kItems);
+  Value(LoadFile(portal, Value(EncodeModel(Text{"method: 'tree' segments { names: 'all' tree {} }"}))));
+  portal.Call(&Engine::PutRule,
+              "author: 'Ann' rule { action: BLOCK item_id: 'item0' segment { key: 'country' value: "
+              "'fr' } }");
+  EXPECT_EQ(
+      portal.Shown("no_personalization: true attributes { key: 'country' value: 'fr' }").size(), 3);
 }
 
 TEST(TrainedModel, SurvivesRestartsAndFreesOldFiles) {
