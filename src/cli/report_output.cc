@@ -1,31 +1,14 @@
 #include "cli/report_output.h"
 
-#include <cerrno>
-#include <cstdio>
-#include <cstring>
-#include <fstream>
 #include <iostream>
 #include <utility>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
+#include "base/status.h"
 #include "cli/terminal.h"
+#include "formats/output.h"
 
 namespace lede {
-namespace {
-
-absl::Status WriteAside(const std::string& path, const std::string& text, bool then_replace) {
-  const std::string aside = path + ".partial";
-  const absl::Cleanup remove = [&aside] { std::remove(aside.c_str()); };
-  if (std::ofstream(aside) << text << std::flush &&
-      (!then_replace || std::rename(aside.c_str(), path.c_str()) == 0)) {
-    return absl::OkStatus();
-  }
-  return absl::UnavailableError(absl::StrCat("cannot write ", path, ": ", std::strerror(errno)));
-}
-
-}  // namespace
 
 void PrintTable(const ReportTable& table) {
   std::vector<TextColumn> columns;
@@ -48,12 +31,14 @@ void PrintTables(const Report& report) {
 }
 
 absl::Status CheckReportPath(const std::string& path) {
-  return path.empty() ? absl::OkStatus() : WriteAside(path, "", /*then_replace=*/false);
+  return path.empty() ? absl::OkStatus() : Output::Open(path).status();
 }
 
 absl::Status WriteReport(const std::string& path, const Report& report) {
   if (path.empty()) return absl::OkStatus();
-  return WriteAside(path, RenderReport(report), /*then_replace=*/true);
+  LEDE_ASSIGN_OR_RETURN(const std::unique_ptr<Output> output, Output::Open(path));
+  LEDE_RETURN_IF_ERROR(output->Write(RenderReport(report)));
+  return output->Commit();
 }
 
 }  // namespace lede

@@ -18,9 +18,6 @@ namespace {
 
 using google::protobuf::Duration;
 
-constexpr absl::string_view kBuiltInEventTypes[] = {kImpression, kClick, kRead,    kDwell,  kShare,
-                                                    kComment,    kLike,  kDislike, kRevenue};
-
 constexpr size_t kMaxSegmentLevels = 8;
 constexpr int kMaxArms = 16;
 constexpr int kMaxEmbeddingWidth = 4096;
@@ -273,10 +270,8 @@ Retention RetentionOf(const v1::Config& config) {
 }
 
 absl::Status CheckEventType(const v1::Config& config, absl::string_view type) {
-  const auto holds = [type](const auto& types) {
-    return std::find(std::begin(types), std::end(types), type) != std::end(types);
-  };
-  if (holds(kBuiltInEventTypes) || holds(config.event_types())) return absl::OkStatus();
+  if (IsBuiltInEventType(type) || std::ranges::count(config.event_types(), type) > 0)
+    return absl::OkStatus();
   return Invalid("type is ", Quote(type), ": use one of ", absl::StrJoin(kBuiltInEventTypes, ", "),
                  ", or a name in the config's event_types");
 }

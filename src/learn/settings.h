@@ -3,6 +3,7 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "base/event_types.h"
 #include "journal/journal.h"
 #include "lede/policy.h"
 #include "lede/v1/config.pb.h"
@@ -12,16 +13,6 @@
 
 // What a config means, defaults included.
 namespace lede {
-
-inline constexpr absl::string_view kImpression = "impression";
-inline constexpr absl::string_view kClick = "click";
-inline constexpr absl::string_view kRead = "read";
-inline constexpr absl::string_view kDwell = "dwell";
-inline constexpr absl::string_view kShare = "share";
-inline constexpr absl::string_view kComment = "comment";
-inline constexpr absl::string_view kLike = "like";
-inline constexpr absl::string_view kDislike = "dislike";
-inline constexpr absl::string_view kRevenue = "revenue";
 
 struct ModuleSettings {
   explicit ModuleSettings(const v1::ModuleConfig& module);

@@ -4,9 +4,11 @@
 #include <cmath>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "base/as_span.h"
 #include "base/canonical_bytes.h"
+#include "base/event_types.h"
 #include "base/status.h"
 #include "lede/v1/recommender.pb.h"
 #include "train/grouped_rows.h"
@@ -130,6 +132,12 @@ class Builder {
 
  private:
   absl::Status CheckEvent(const v1::Event& event) const {
+    const std::string type = absl::AsciiStrToLower(event.type());
+    if (!type.empty() && !IsBuiltInEventType(type) &&
+        std::ranges::count(options_.event_types, event.type()) == 0) {
+      return Invalid("type: ", Quote(event.type()), " is not built in; correct it, or pass it to ",
+                     "--event-type to count it as a click");
+    }
     LEDE_RETURN_IF_ERROR(CheckId("item_id", event.item_id()));
     LEDE_RETURN_IF_ERROR(CheckOptionalId("user_id", event.user_id()));
     LEDE_RETURN_IF_ERROR(CheckOptionalId("session_id", event.session_id()));

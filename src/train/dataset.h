@@ -53,6 +53,8 @@ struct DatasetOptions {
   DatasetFile events;
   DatasetFile items;
   DatasetFile users;
+  // Types of event to accept beside the built-in ones.
+  std::vector<std::string> event_types;
   // Each event's value is a rating.
   bool ratings = false;
   // Leave out unreadable rows, with a note, rather than fail.

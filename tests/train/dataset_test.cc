@@ -33,6 +33,12 @@ TEST(Dataset, TakesRowsWithNoTypeForClicks) {
   EXPECT_THAT(RowsOf(data), ElementsAre("ann a 1", "session:s1 b 1"));
 }
 
+TEST(Dataset, RefusesAMistypedEventType) {
+  const std::string events = "user_id,item_id,type\nann,a,Click\nann,b,view\n";
+  EXPECT_THAT(ErrorOf(events), HasSubstr("line 3: type: \"view\""));
+  EXPECT_EQ(ErrorOf(events, {.event_types = {"view"}}), "OK");
+}
+
 TEST(Dataset, JoinsAnImpressionToWhatCameOfIt) {
   const Dataset data = ReadText({"user_id,item_id,type\n"
                                  "ann,a,impression\nann,b,impression\nbob,a,impression\n"
