@@ -27,15 +27,10 @@ constexpr char kConfig[] = R"pb(
     }
     list { max_per_topic: 2 }
   }
-  modules {
-    name: "for_you"
-    kind: FOR_YOU
-    signals: [ SESSION_CONTENT, READER_CONTENT, CATEGORY ]
-  }
+  modules { name: "for_you" kind: FOR_YOU }
   modules {
     name: "related"
     kind: RELATED
-    signals: [ CONTEXT_CONTENT, CONTEXT_COVISITS, READER_CONTENT ]
     experiment {
       name: "order_of_related_links"
       planned_visits: 5000

@@ -113,7 +113,9 @@ std::shared_ptr<const Steering> Helm::Share(const Roster& roster, const RuleBook
   const Micros spacing =
       (ranks_by_worth ? 1 : 10) * (100 * kMillisecond + items * kMillisecond / 4);
   const bool is_due = (is_thorough && ranks_by_worth) || std::abs(now - fit_time_) >= spacing;
-  if ((is_due && outcomes_.TakeNews()) || !worths_) {
+  const bool is_outdated = !worths_ || std::ssize(worths_->types()) != outcomes_.types().size();
+  if (is_outdated || (is_due && outcomes_.has_news())) {
+    outcomes_.ForgetNews();
     worths_ = outcomes_.Fit(now);
     fit_time_ = now;
   }

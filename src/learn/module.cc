@@ -195,7 +195,8 @@ void Module::Tick(const Classroom& room, bool thorough) {
 
 bool Module::IsUpToDate() const {
   return model_->IsUpToDate() &&
-         !(is_served_ && (beliefs_.is_catching_up() || indexer_.is_building()));
+         !(is_served_ &&
+           (beliefs_.is_catching_up() || indexer_.is_building() || helm_.outcomes().has_news()));
 }
 
 std::shared_ptr<const ModuleSnapshot> Module::Share(const RuleBook& rules, Micros now) {

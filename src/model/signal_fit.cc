@@ -38,10 +38,14 @@ SignalEvidence::Vector FitSignalShifts(const SignalWeights& weights,
     if (!sums) continue;
     const double matured = item.model->evidence().matured();
     const Vector own = matured * sums->information.col(0);
-    const auto [total, pending] = item.Intercept();
+    // The intercept's curvature must be that of these very sums. Signals that barely vary within an
+    // item would turn any difference into a push, and retired items are never solved to end it.
+    const auto [as_solved, step] = item.Intercept();
+    const double total = own[0] + 1 / item.prior_variance;
+    const double pending = step * as_solved / total;
     slope += item.weight * (sums->clicked - matured * sums->expected - own * pending);
     precision += item.weight * matured * sums->information;
-    precision -= own * (item.weight / std::max(total, own[0])) * own.transpose();
+    precision -= own * (item.weight / total) * own.transpose();
     Pace();
   }
   Vector step = kDamping * precision.llt().solve(slope);

@@ -27,8 +27,9 @@ class Outcomes {
 
   const google::protobuf::RepeatedPtrField<stored::Outcomes::Type>& types() const { return types_; }
   size_t item_count() const { return items_.size(); }
-  // Whether anything was added since the last call.
-  bool TakeNews() { return std::exchange(has_news_, false); }
+  // Whether anything has been added since the news was last forgotten.
+  bool has_news() const { return has_news_; }
+  void ForgetNews() { has_news_ = false; }
   std::shared_ptr<const Worths> Fit(Micros now) const;
 
  private:

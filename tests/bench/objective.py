@@ -14,7 +14,9 @@ def measure(bench: Bench) -> None:
     with ThreadPoolExecutor(2) as pool:
         runs = [run for run in pool.map(shape, range(100, 108 if bench.quick else 130)) if run]
     kept = [100 * run["clicks_kept"] for run in runs]
-    gain, possible = (statistics.fmean(run[name] for run in runs) for name in ("gain", "possible_gain"))
+    gain, possible = (
+        statistics.fmean(run[name] for run in runs) for name in ("gain", "possible_gain")
+    )
     mean = bench.show_mean("% of the achievable clicks", kept)
     bench.show("  points from the floor", abs(mean - 90), "", ("<=", 2))
     bench.show("  portals within 2 points", sum(abs(each - 90) <= 2 for each in kept))

@@ -17,7 +17,16 @@ from portal import STORIES, click, publish, recommend
 MIB = 1 << 20
 SERVICES = [
     f"lede.v1.{name}"
-    for name in "Catalog Editorial Experiments Insights Log Models Recommender Rules".split()
+    for name in [
+        "Catalog",
+        "Editorial",
+        "Experiments",
+        "Insights",
+        "Log",
+        "Models",
+        "Recommender",
+        "Rules",
+    ]
 ]
 METHODS = {
     re.sub(r"\B([A-Z])", r"_\1", method.name).lower(): method
@@ -29,7 +38,9 @@ METHODS = {
 def call_grpc(daemon, name, fields):
     method = METHODS[name]
     request = json_format.ParseDict(fields, getattr(pb, method.input_type.name)())
-    call = getattr(getattr(pb, f"{method.containing_service.name}Stub")(daemon.channel), method.name)
+    call = getattr(
+        getattr(pb, f"{method.containing_service.name}Stub")(daemon.channel), method.name
+    )
     response = next(call(iter([request]))) if name == "feedback" else call(request)
     return json_format.MessageToDict(
         response, including_default_value_fields=True, preserving_proto_field_name=True

@@ -8,6 +8,7 @@ from harness import pb, run_lede
 from portal import click, publish, recommend
 
 EXPERIMENT = """modules { name: "home" experiment { name: "trial\\033" %s
+  planned_visits: 1000
   arms { name: "random" config { policy { name: "uniform" } } } arms { name: "lede" } } }"""
 
 
@@ -79,7 +80,9 @@ def test_models_are_swapped_under_load_and_survive_a_crash(daemon, tmp_path):
     asker.start()
     damaged = tmp_path / "damaged.model"
     damaged.write_bytes(models[1].read_bytes()[:-9])
-    refusals = [lede(daemon, "model", "load", path) for path in (damaged, tmp_path, tmp_path / "no")]
+    refusals = [
+        lede(daemon, "model", "load", path) for path in (damaged, tmp_path, tmp_path / "no")
+    ]
     swaps = [lede(daemon, "model", "load", models[1]), lede(daemon, "model", "rollback")]
     is_over.set()
     asker.join()

@@ -158,5 +158,22 @@ TEST(Simulation, CalibrationCountsWhatThePortalSeesAfterADay) {
   EXPECT_NEAR(calibration.deciles(0).observed_ctr(), 0.1 * 0.8 * 0.75, 0.004);
 }
 
+TEST(Simulation, SignalsOfPopularityStaySoundAsStoriesRetire) {
+  const Scenario scenario = SmallScenario(R"(hours: 2 visits: 30000 step_seconds: 15
+      stories { live: 60 life_hours: 0.75 base_ctr: 0.025 breaking_share: 0.1 breaking_lift: 1.2
+                breaking_hours: 0.2 }
+      readers { known: 1500 })");
+  v1::Config config;
+  config.add_modules()->set_name("home");
+  const v1::Config plain = config;
+  config.mutable_modules(0)->add_signals(v1::TRENDING);
+  config.mutable_modules(0)->add_signals(v1::POPULAR);
+  for (int seed = 0; seed < 4; ++seed) {
+    EXPECT_GT(PlayWorld(scenario, seed, config)->total.expected_clicks,
+              0.85 * PlayWorld(scenario, seed, plain)->total.expected_clicks)
+        << seed;
+  }
+}
+
 }  // namespace
 }  // namespace lede
