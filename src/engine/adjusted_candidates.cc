@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/logistic.h"
+#include "kernels/simd.h"
 
 namespace lede {
 namespace {
@@ -50,18 +51,10 @@ void AdjustedCandidates::ScaleVariances(float factor) {
   AsArray(base_variance_) *= factor;
 }
 
-void AdjustedCandidates::Weigh(std::span<const Worth> worths, float reach) {
-  thread_local std::vector<float> means, doubts;
-  means.resize(worths.size());
-  doubts.resize(worths.size());
-  for (size_t i = 0; i < worths.size(); ++i) {
-    means[i] = 1 + reach * (worths[i].mean - 1);
-    doubts[i] = reach * reach * worths[i].variance;
-  }
-  AsArray(mean_) = (AsArray(means) / (1 + (-AsArray(mean_)).min(50).exp())).log();
-  AsArray(doubts) = (AsArray(doubts) / AsArray(means).square()).min(1);
-  AsArray(variance_) += AsArray(doubts);
-  AsArray(base_variance_) += AsArray(doubts);
+void AdjustedCandidates::Weigh(std::span<const float> worths, std::span<const float> doubts,
+                               float reach) {
+  WeighChances(worths.data(), doubts.data(), reach, size(),
+               {mean_.data(), variance_.data(), base_variance_.data()});
 }
 
 std::span<const float> AdjustedCandidates::Clicks() {

@@ -4,7 +4,6 @@
 
 #include "lede/policy.h"
 #include "lede/v1/config.pb.h"
-#include "rank/worths.h"
 
 namespace lede {
 
@@ -21,7 +20,7 @@ class AdjustedCandidates final : public Candidates {
 
   // Makes the means those of the chance of a click times its worth, and adds the doubt about that.
   // Each candidate's worth is `reach` of the way from 1 to that given.
-  void Weigh(std::span<const Worth> worths, float reach);
+  void Weigh(std::span<const float> worths, std::span<const float> doubts, float reach);
   void ScaleVariances(float factor);
   void Lift(uint32_t candidate, float log_odds) { mean_[candidate] += log_odds; }
 

@@ -87,13 +87,12 @@ void Nominate(ItemKey item, Visit& visit) {
 
 // Whether the module's caps would let a whole list be made of what is eligible.
 bool MeetsCaps(const Visit& visit) {
-  const auto meets = [&](int cap, uint32_t Traits::*trait) {
+  const auto meets = [&](int cap, Tag Traits::*trait) {
     if (cap == 0) return true;
-    absl::flat_hash_map<uint32_t, int> counts;
+    absl::flat_hash_map<Tag, int> counts;
     int fitting = 0;
     visit.eligible.Visit([&](uint32_t /*candidate*/, uint32_t row) {
-      const uint32_t value =
-          visit.module->roster.tiles[row / kTileRows]->traits[row % kTileRows].*trait;
+      const Tag value = visit.module->roster.tiles[row / kTileRows]->traits[row % kTileRows].*trait;
       fitting += value == 0 || ++counts[value] <= cap;
     });
     return fitting >= visit.request->count();

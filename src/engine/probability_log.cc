@@ -21,11 +21,11 @@ constexpr int kIdleRatio = 100;
 // Paid in advance, so that a burst of jobs on a large pool cannot hold up the learner.
 Micros LeastTime(const ProbabilityLog::Job& job) {
   constexpr size_t kScoresPerMicrosecond = 2000;
-  constexpr size_t kComposedSlotsPerMicrosecond = 20;
+  constexpr size_t kComposedPerMicrosecond = 1000;
   const size_t size = job.candidates.size();
-  const size_t composed = job.composition ? job.slate.size() * (SlateChooser::kVersions + size) : 0;
+  const size_t composed = job.composition ? size * std::min<size_t>(size, 2048) : 0;
   return static_cast<Micros>(size * SlateChooser::kVersions / kScoresPerMicrosecond +
-                             composed / kComposedSlotsPerMicrosecond);
+                             composed / kComposedPerMicrosecond);
 }
 
 std::vector<ItemNumber> InCallersOrder(const ProbabilityLog::Job& job) {

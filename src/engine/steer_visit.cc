@@ -19,13 +19,16 @@ constexpr float kMostHeldBack = 4;
 
 void Weigh(Visit& visit) {
   const Steering& steering = *visit.module->steering;
-  thread_local std::vector<Worth> worths;
-  worths.resize(visit.eligible.size());
-  Worth* const out = worths.data();
+  thread_local std::vector<float> room;
+  const size_t size = visit.eligible.size();
+  room.resize(2 * size);
+  const std::span<float> worths(room.data(), size), doubts(room.data() + size, size);
   visit.eligible.Visit([&](uint32_t candidate, uint32_t row) {
-    out[candidate] = steering.WorthAt(row, visit.module->roster);
+    const Worth worth = steering.WorthAt(row, visit.module->roster);
+    worths[candidate] = worth.mean;
+    doubts[candidate] = worth.variance;
   });
-  visit.adjusted.Weigh(worths, steering.reach);
+  visit.adjusted.Weigh(worths, doubts, steering.reach);
 }
 
 void HoldBackShownTopics(Visit& visit, float variety) {

@@ -1,6 +1,7 @@
 #include "kernels/simd.h"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 #include <span>
 
@@ -9,6 +10,8 @@
 #define HWY_TARGET_INCLUDE "kernels/simd.cc"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
+// After highway.h, which it needs.
+#include <hwy/contrib/math/math-inl.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace lede::HWY_NAMESPACE {
@@ -176,6 +179,24 @@ void AddDoublings(const float* amounts, float weight, size_t size, float* values
   });
 }
 
+void WeighChances(const float* worths, const float* doubts, float reach, size_t size,
+                  const LogOdds& beliefs) {
+  ForEachVector(size, [=](auto tag, size_t i) HWY_ATTR {
+    const auto one = hn::Set(tag, 1);
+    const auto worth =
+        hn::MulAdd(hn::Sub(hn::LoadU(tag, worths + i), one), hn::Set(tag, reach), one);
+    const auto against =
+        hn::Exp(tag, hn::Min(hn::Neg(hn::LoadU(tag, beliefs.mean + i)), hn::Set(tag, 50)));
+    hn::StoreU(hn::Log(tag, hn::Div(worth, hn::Add(one, against))), tag, beliefs.mean + i);
+    const auto doubt =
+        hn::Min(hn::Div(hn::Mul(hn::LoadU(tag, doubts + i), hn::Set(tag, reach * reach)),
+                        hn::Mul(worth, worth)),
+                one);
+    for (float* variance : {beliefs.variance + i, beliefs.base_variance + i})
+      hn::StoreU(hn::Add(hn::LoadU(tag, variance), doubt), tag, variance);
+  });
+}
+
 void AddOptimism(const Outlook& outlook, Noise noise, const Optimism& optimism, size_t size,
                  float* scores) {
   CoverWithVectors(size, [=](auto tag, size_t i) HWY_ATTR {
@@ -200,7 +221,7 @@ void AddOptimism(const Outlook& outlook, Noise noise, const Optimism& optimism, 
 float Threshold(const float* scores, size_t size, size_t count) {
   constexpr size_t kGroups = 32;
   float threshold = -std::numeric_limits<float>::infinity();
-  if (count > kGroups || size < kGroups) return threshold;
+  if (size < kGroups) return threshold;
   const Floats floats;
   const size_t lanes = hn::Lanes(floats);
   alignas(64) float maxima[kGroups];
@@ -227,8 +248,31 @@ float Threshold(const float* scores, size_t size, size_t count) {
   return hn::GetLane(hn::MaxOfLanes(floats, best));
 }
 
+// The same for a larger count, by bisection on the order of floats' bits.
+float CloseThreshold(const float* scores, size_t size, size_t count) {
+  const auto float_at = [](int64_t place) {
+    const auto magnitude = std::bit_cast<float>(static_cast<uint32_t>(std::abs(place)));
+    return place < 0 ? -magnitude : magnitude;
+  };
+  int64_t high = std::bit_cast<int32_t>(std::numeric_limits<float>::infinity());
+  int64_t low = -high;
+  for (size_t reached = size; reached > count + count / 2 && high - low > 1;) {
+    const int64_t middle = (low + high) / 2;
+    size_t found = 0;
+    ForEachVector(size, [&, bar = float_at(middle)](auto tag, size_t i) HWY_ATTR {
+      found += hn::CountTrue(tag, hn::Ge(hn::LoadU(tag, scores + i), hn::Set(tag, bar)));
+    });
+    (found >= count ? low : high) = middle;
+    if (found >= count) reached = found;
+  }
+  return float_at(low);
+}
+
 size_t Shortlist(const float* scores, size_t size, size_t count, uint32_t* indexes) {
-  const float threshold = Threshold(scores, size, count);
+  // Beyond this, the maxima of 32 groups let too many through.
+  constexpr size_t kMostByGroups = 24;
+  const float threshold =
+      count <= kMostByGroups ? Threshold(scores, size, count) : CloseThreshold(scores, size, count);
   size_t found = 0;
   ForEachVector(size, [&](auto tag, size_t i) HWY_ATTR {
     const hn::RebindToUnsigned<decltype(tag)> words;
@@ -273,6 +317,7 @@ HWY_EXPORT(MultiplyMatrix);
 HWY_EXPORT(AddOuterProduct);
 HWY_EXPORT(AddDeviations);
 HWY_EXPORT(AddDoublings);
+HWY_EXPORT(WeighChances);
 HWY_EXPORT(AddOptimism);
 HWY_EXPORT(Shortlist);
 HWY_EXPORT(Rank);
@@ -312,6 +357,11 @@ void AddOptimism(const Outlook& outlook, Noise noise, const Optimism& optimism, 
 
 void AddDoublings(const float* amounts, float weight, size_t size, float* values) {
   HWY_DYNAMIC_DISPATCH(AddDoublings)(amounts, weight, size, values);
+}
+
+void WeighChances(const float* worths, const float* doubts, float reach, size_t size,
+                  const LogOdds& beliefs) {
+  HWY_DYNAMIC_DISPATCH(WeighChances)(worths, doubts, reach, size, beliefs);
 }
 
 size_t Shortlist(const float* scores, size_t size, size_t count, uint32_t* indexes) {

@@ -63,6 +63,16 @@ inline float Doublings(float amount) {
 // value += weight * Doublings(amount)
 void AddDoublings(const float* amounts, float weight, size_t size, float* values);
 
+struct LogOdds {
+  float* mean;
+  float* variance;
+  float* base_variance;
+};
+// With w = 1 + reach * (worth - 1): mean = ln(w * sigmoid(mean)), and each variance gains
+// min(reach^2 * doubt / w^2, 1).
+void WeighChances(const float* worths, const float* doubts, float reach, size_t size,
+                  const LogOdds& beliefs);
+
 // Writes, one after another, the rows of each tile that its mask selects. `kept` has room for all
 // the rows, and may be where they are.
 void KeepRows(const float* const* tiles, const uint64_t* masks, size_t tile_count, float* kept);

@@ -1,12 +1,13 @@
 #include "policy/slate.h"
 
 #include "base/pace.h"
+#include "kernels/top.h"
 #include "policy/scores.h"
 
 namespace lede {
 namespace {
 
-// A list may have to look at every candidate. So of very many, only this over their number can come
+// Each list looks at every candidate. So of very many, only this over their number can come
 // first in one decision's uniform list.
 constexpr size_t kMaxLooks = size_t{1} << 22;
 // Few candidates are shuffled again and again, so that chances differ little from seed to seed.
@@ -40,8 +41,7 @@ const std::vector<uint32_t>& SlateChooser::ChooseWithoutExploring(const SlateTas
   scores_.resize(task.candidates.size());
   if (!scores_.empty()) task.policy.ScoreWithoutExploring(task.candidates, scores_);
   if (task.composer && !scores_.empty()) {
-    Order order(scores_, sorted_);
-    task.composer->Compose(task, order, nullptr, slate_);
+    task.composer->Compose(task, scores_, /*is_uniform=*/false, nullptr, slate_);
   } else {
     SelectTop(scores_, task.count, slate_);
   }
@@ -97,10 +97,8 @@ std::vector<std::vector<double>> SlateChooser::AllProbabilities(const SlateTask&
 
 void SlateChooser::Build(const SlateTask& task, Random random, std::vector<uint32_t>& slate) {
   task.policy.Score(task.candidates, random, scores_);
-  if (task.composer) {
-    Order order(scores_, sorted_);
-    return task.composer->Compose(task, order, &random, slate);
-  }
+  if (task.composer)
+    return task.composer->Compose(task, scores_, /*is_uniform=*/false, &random, slate);
   SelectTop(scores_, task.count, slate);
   task.policy.Arrange(task.candidates, scores_, slate);
 }
@@ -108,21 +106,23 @@ void SlateChooser::Build(const SlateTask& task, Random random, std::vector<uint3
 void SlateChooser::Shuffle(uint64_t seed, uint32_t version) {
   const size_t size = scores_.size();
   Random random(seed, ~(version / size));
-  cycle_.resize(size);
   places_.resize(size);
   for (uint32_t i = 0; i < size; ++i) {
     const uint32_t other = random.Below(i + 1);
-    cycle_[i] = cycle_[other];
-    cycle_[other] = i;
+    places_[i] = places_[other];
+    places_[other] = i;
   }
-  for (uint32_t i = 0; i < size; ++i) places_[cycle_[i]] = i;
 }
 
 void SlateChooser::BuildUniform(const SlateTask& task, uint64_t seed, uint32_t version,
                                 std::vector<uint32_t>& slate) {
   Random random(seed, kVersions + 1 + version);
-  Order order(cycle_, places_, version % cycle_.size());
-  task.composer->Compose(task, order, &random, slate);
+  const auto size = static_cast<uint32_t>(places_.size());
+  for (uint32_t i = 0, turn = version % size; i < size; ++i) {
+    const uint32_t place = places_[i] + turn;
+    scores_[i] = static_cast<float>(place < size ? place : place - size);
+  }
+  task.composer->Compose(task, scores_, /*is_uniform=*/true, &random, slate);
 }
 
 }  // namespace lede

@@ -4,18 +4,18 @@
 #include <vector>
 
 #include "lede/policy.h"
-#include "policy/order.h"
 
 namespace lede {
 
 // What to make a list of.
 struct SlateTask {
-  // Makes the list, where that is not simply the top of the order.
+  // Makes the list, where that is not simply the highest scores.
   class Composer {
    public:
-    // Takes all its randomness from `random`, which is null for a list that does not explore.
-    virtual void Compose(const SlateTask& task, Order& order, Random* random,
-                         std::vector<uint32_t>& slate) const = 0;
+    // `is_uniform` if the scores are by chance, and not the policy's. Takes all its randomness from
+    // `random`, which is null for a list that does not explore.
+    virtual void Compose(const SlateTask& task, std::span<const float> scores, bool is_uniform,
+                         Random* random, std::vector<uint32_t>& slate) const = 0;
 
    protected:
     ~Composer() = default;
@@ -59,8 +59,6 @@ class SlateChooser {
                     std::vector<uint32_t>& slate);
 
   std::vector<float> scores_;
-  std::vector<uint32_t> sorted_;
-  std::vector<uint32_t> cycle_;
   std::vector<uint32_t> places_;
   std::vector<uint32_t> slate_;
 };

@@ -14,8 +14,8 @@ namespace lede {
 // ListConfig. Reusable, and can be copied along with what it points to.
 //
 // Pins are placed first, and a pin of one item holds whatever the caps say. The other slots go down
-// the order, passing over what would break a cap or repeat a story. Then what is owed a place takes
-// that of the last item.
+// the scores, passing over what would break a cap or repeat a story. Then what is owed a place
+// takes that of the last item.
 class ListPlan final : public SlateTask::Composer {
  public:
   struct Scene {
@@ -32,12 +32,12 @@ class ListPlan final : public SlateTask::Composer {
   void SetUsualThemes(const std::bitset<256>& themes) { usual_themes_ = themes; }
   void Rebind(const Eligible& eligible) { scene_.eligible = &eligible; }
 
-  // Whether a list would be the top of the order anyway.
+  // Whether a list would be the highest scores anyway.
   bool is_idle() const { return is_idle_; }
   bool IsSerendipitous(uint32_t candidate) const;
 
-  void Compose(const SlateTask& task, Order& order, Random* random,
-               std::vector<uint32_t>& slate) const override;
+  void Compose(const SlateTask& task, std::span<const float> scores, bool is_uniform,
+               Random* random, std::vector<uint32_t>& slate) const override;
 
  private:
   class Draft;
@@ -61,8 +61,8 @@ class ListPlan final : public SlateTask::Composer {
   // Those of items first.
   std::vector<Pin> pins_;
   std::vector<Set> owed_;
-  // By candidate, or empty.
-  std::vector<bool> is_buried_;
+  // Sorted.
+  std::vector<uint32_t> buried_;
   std::vector<const Library::Entry*> on_page_;
   std::bitset<256> usual_themes_;
 };

@@ -51,10 +51,7 @@ bool Steer::Covers(const Item& other) const {
 }
 
 RowMask Steer::RowsIn(const RosterTile& tile) const {
-  if (tag != 0) {
-    const auto tagged = tile.rows_by_tag.find(tag);
-    return tagged == tile.rows_by_tag.end() ? 0 : tagged->second;
-  }
+  if (tag != 0) return tile.RowsWith(tag);
   RowMask rows = 0;
   for (size_t row = 0; row < kTileRows; ++row) rows |= RowMask{tile.keys[row] == item} << row;
   return rows & tile.occupied;

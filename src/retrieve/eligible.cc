@@ -11,10 +11,7 @@ RowMask BitOf(uint32_t row) { return RowMask{1} << row % kTileRows; }
 
 RowMask WithAny(std::span<const Tag> tags, const RosterTile& tile) {
   RowMask rows = 0;
-  for (const Tag tag : tags) {
-    if (const auto tagged = tile.rows_by_tag.find(tag); tagged != tile.rows_by_tag.end())
-      rows |= tagged->second;
-  }
+  for (const Tag tag : tags) rows |= tile.RowsWith(tag);
   return rows;
 }
 
@@ -105,6 +102,12 @@ uint32_t Eligible::RowAt(size_t candidate) const {
   if (candidate < gapless_) return candidate;
   const size_t place = std::ranges::upper_bound(starts_, candidate) - starts_.begin() - 1;
   RowMask rows = masks_[tiles_[place]];
+  if (starts_[place + 1] - starts_[place] > kTileRows / 2) {
+    // There are fewer gaps to step over than rows.
+    int row = static_cast<int>(candidate - starts_[place]);
+    for (RowMask gaps = ~rows; std::countr_zero(gaps) <= row; gaps &= gaps - 1) ++row;
+    return tiles_[place] * kTileRows + row;
+  }
   for (size_t skipped = starts_[place]; skipped < candidate; ++skipped) rows &= rows - 1;
   return tiles_[place] * kTileRows + std::countr_zero(rows);
 }

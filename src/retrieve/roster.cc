@@ -24,10 +24,10 @@ uint32_t TeaserBytes(const v1::Item& item) {
 Traits TraitsOf(const v1::Item& item) {
   Traits traits;
   VisitTopicPath(item.topics().empty() ? "" : absl::string_view(item.topics(0)), [&](Tag tag) {
-    traits.topic = tag | 1;
+    traits.topic = tag;
     if (traits.section == 0) traits.section = traits.topic;
   });
-  if (!item.source().empty()) traits.source = SourceTag(item.source()) | 1;
+  if (!item.source().empty()) traits.source = SourceTag(item.source());
   return traits;
 }
 

@@ -24,16 +24,20 @@ using RowMask = uint64_t;
 
 inline constexpr uint32_t kNoRow = UINT32_MAX;
 
-// Hashes of an item's first topic, of the section that heads it, and of its source; 0 for none.
+// An item's first topic, the section that heads it, and its source; 0 for none.
 struct Traits {
-  uint32_t topic = 0;
-  uint32_t section = 0;
-  uint32_t source = 0;
+  Tag topic = 0;
+  Tag section = 0;
+  Tag source = 0;
 };
 
 struct RosterTile {
   // Those of the rows that may be shown at that time.
   RowMask LiveAmong(RowMask rows, Micros time) const;
+  RowMask RowsWith(Tag tag) const {
+    const auto tagged = rows_by_tag.find(tag);
+    return tagged == rows_by_tag.end() ? 0 : tagged->second;
+  }
 
   RowMask occupied = 0;
   // Only for their producers' connections.

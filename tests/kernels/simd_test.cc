@@ -156,6 +156,19 @@ TEST_P(SimdLevel, AddsDoublings) {
   }
 }
 
+TEST_P(SimdLevel, WeighsChances) {
+  const auto worths = Draw(37, 0.001, 9), doubts = Draw(37, 0, 2), before = Draw(37, -20, 20);
+  std::vector<float> mean = before, variance(37, 1), base_variance(37, 0);
+  WeighChances(worths.data(), doubts.data(), 0.5, 37,
+               {mean.data(), variance.data(), base_variance.data()});
+  for (size_t i = 0; i < mean.size(); ++i) {
+    const double worth = (1 + worths[i]) / 2;
+    EXPECT_NEAR(mean[i], std::log(worth / (1 + std::exp(-before[i]))), 1e-4);
+    EXPECT_NEAR(base_variance[i], std::min(doubts[i] / 4 / worth / worth, 1.0), 1e-5);
+    EXPECT_FLOAT_EQ(variance[i], 1 + base_variance[i]);
+  }
+}
+
 TEST_P(SimdLevel, SelectsWhatAStableSortWould) {
   for (int trial = 0; trial < 500; ++trial) {
     std::vector<float> scores = Draw(random_.Below(trial % 2 ? 70 : 1100), -5, 5);
