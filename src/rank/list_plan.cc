@@ -12,9 +12,8 @@
 namespace lede {
 namespace {
 
-// Diversity chooses among this many times the slots, but no more than so many beyond them.
-constexpr size_t kRivalsPerSlot = 3;
-constexpr size_t kMostExtraRivals = 50;
+// Diversity chooses among this many items more than there are slots.
+constexpr size_t kExtraRivals = 14;
 constexpr size_t kLikenessLevels = 16;
 constexpr float kOut = -INFINITY;
 
@@ -82,11 +81,11 @@ class ListPlan::Draft {
   // After Ziegler and others: each slot goes to the least blend of an item's rank by score and its
   // rank by unlikeness to those taken. Ranks mean the same under any policy.
   void Diversify() {
-    const size_t wanted = std::min(kRivalsPerSlot * count_, count_ + kMostExtraRivals);
+    const size_t wanted = count_ + kExtraRivals;
     rivals_.clear();
     bool has_more = true;
     // A flood of near-copies is left to Fill, which is quicker.
-    for (size_t offers = 0; offers < 2 * wanted && !is_full(); ++offers) {
+    for (size_t offers = 0; offers < 4 * wanted && !is_full(); ++offers) {
       std::erase_if(rivals_,
                     [&](const Rival& rival) { return running_[rival.pick.candidate] == kOut; });
       if (has_more && rivals_.size() <= count_ - picks_.size()) {
@@ -344,7 +343,8 @@ void ListPlan::Compose(const SlateTask& task, std::span<const float> scores, boo
   Draft draft(*this, scores, task.count);
   draft.PlacePins();
   draft.Open(/*buried=*/false);
-  is_scored&& config.diversity() > 0 ? draft.Diversify() : draft.Fill();
+  if (is_scored && config.diversity() > 0) draft.Diversify();
+  draft.Fill();
   for (const Set owed : owed_) draft.Include(draft.MembersOf(owed));
   if (random && is_scored && usual_themes_.any() && random->Uniform() < config.serendipity()) {
     thread_local std::vector<uint32_t> unusual;

@@ -100,7 +100,11 @@ void Eligible::Restrict(const Restrictions& restrictions) {
 
 uint32_t Eligible::RowAt(size_t candidate) const {
   if (candidate < gapless_) return candidate;
-  const size_t place = std::ranges::upper_bound(starts_, candidate) - starts_.begin() - 1;
+  // Where tiles are nearly full, it is in one of two.
+  size_t place = candidate / kTileRows;
+  place += starts_[place + 1] <= candidate;
+  if (starts_[place + 1] <= candidate)
+    place = std::ranges::upper_bound(starts_, candidate) - starts_.begin() - 1;
   RowMask rows = masks_[tiles_[place]];
   if (starts_[place + 1] - starts_[place] > kTileRows / 2) {
     // There are fewer gaps to step over than rows.
