@@ -216,8 +216,8 @@ void Recommender::LogProbabilities(Visit& visit, const SlateTask& task,
     job.numbers.push_back(visit.module->roster.NumberAt(visit.eligible.RowAt(i)));
   job.count = task.count;
   if (task.composer) {
-    job.composition = std::make_unique<ProbabilityLog::Composition>(
-        visit.snapshot->shared_from_this(), visit.eligible, visit.plan);
+    job.composition = std::make_unique<ProbabilityLog::Composition>(ProbabilityLog::Composition{
+        visit.snapshot->shared_from_this(), visit.eligible, visit.plan});
   }
   probabilities_.Add(std::move(job), rate);
 }

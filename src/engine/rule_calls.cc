@@ -1,5 +1,7 @@
 #include "engine/rule_calls.h"
 
+#include <algorithm>
+
 #include "base/pace.h"
 #include "base/status.h"
 #include "rank/check_rule.h"
@@ -75,10 +77,9 @@ absl::Status Read(const v1::ListRulesRequest& request, v1::ListRulesResponse& re
     if (is_wanted(entry.steer->rule))
       (*response.add_rules() = entry.steer->rule).set_impression_count(entry.impressions);
   }
-  const auto& changes = state.rules().changes();
-  for (auto change = changes.rbegin(); change != changes.rend(); ++change) {
-    if (is_wanted(change->rule())) *response.add_changes() = *change;
-  }
+  std::copy_if(state.rules().changes().rbegin(), state.rules().changes().rend(),
+               google::protobuf::RepeatedFieldBackInserter(response.mutable_changes()),
+               [&](const v1::RuleChange& change) { return is_wanted(change.rule()); });
   return absl::OkStatus();
 }
 

@@ -1,6 +1,7 @@
 #include "eval/holdout.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "lede/random.h"
@@ -39,11 +40,11 @@ Holdout::Holdout(const Dataset& data, const SplitOptions& options)
 
 void Holdout::Part() {
   GroupedRows::SortByTime(rows_);
-  const auto first_test =
-      static_cast<size_t>((1 - options_.test_share) * static_cast<double>(rows_.size()) + 0.5);
+  const auto first_test = static_cast<size_t>(
+      std::llround((1 - options_.test_share) * static_cast<double>(rows_.size())));
   first_test_time_ = rows_[std::min(first_test, rows_.size() - 1)].time;
   const auto is_training = [this](const Row& row) { return IsTraining(row); };
-  if (!is_by_time()) std::ranges::stable_partition(rows_, is_training);
+  if (!is_by_time()) std::stable_partition(rows_.begin(), rows_.end(), is_training);
   training_count_ = std::ranges::partition_point(rows_, is_training) - rows_.begin();
 }
 

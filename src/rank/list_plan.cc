@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <climits>
-#include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "kernels/top.h"
@@ -15,7 +14,7 @@ namespace {
 // Diversity chooses among this many items more than there are slots.
 constexpr size_t kExtraRivals = 14;
 constexpr size_t kLikenessLevels = 16;
-constexpr float kOut = -INFINITY;
+constexpr float kOut = -std::numeric_limits<float>::infinity();
 
 struct Pick {
   uint32_t candidate;
@@ -192,7 +191,7 @@ class ListPlan::Draft {
   }
 
   size_t MostFitting() {
-    int least = INT_MAX;
+    int least = std::numeric_limits<int>::max();
     for (Rival& rival : rivals_) {
       while (rival.compared < picks_.size())
         rival.likeness += LikenessOf(rival.pick.traits, picks_[rival.compared++].traits);
@@ -207,7 +206,7 @@ class ListPlan::Draft {
     std::partial_sum(less_alike.begin(), less_alike.end(), less_alike.begin());
     const auto diversity = static_cast<float>(config_.diversity());
     size_t best = 0;
-    float lowest = INFINITY;
+    float lowest = std::numeric_limits<float>::max();
     for (size_t rank = 0; rank < rivals_.size(); ++rank) {
       const float by_score = (1 - diversity) * static_cast<float>(rank);
       if (by_score >= lowest) break;

@@ -170,5 +170,18 @@ TEST(Recovery, ALaterFormatIsRefused) {
   EXPECT_THAT(Engine::Open({}, *store).status().ToString(), HasSubstr("use a newer lede"));
 }
 
+TEST(Recovery, MarksAnEarlierFormatAndKeepsItsKey) {
+  const auto store = NewMemoryStore();
+  stored::Identity identity = Text{"format_version: 1 decision_id_key: 'sixteen letters!'"};
+  Store::Batch batch;
+  batch.Put(Store::Table::kCheckpoint, "a", identity.SerializeAsString());
+  ASSERT_TRUE(store->Write(batch, true).ok());
+  ASSERT_TRUE(Engine::Open({}, *store).ok());
+  std::string bytes;
+  ASSERT_TRUE(Value(store->Get(Store::Table::kCheckpoint, "a", bytes)));
+  identity.set_format_version(2);
+  EXPECT_EQ(bytes, identity.SerializeAsString());
+}
+
 }  // namespace
 }  // namespace lede::testing

@@ -1,6 +1,7 @@
 #include <atomic>
 #include <thread>
 
+#include "absl/strings/str_cat.h"
 #include "base/logistic.h"
 #include "tests/engine/faulty_store.h"
 #include "tests/support/portal.h"
@@ -72,7 +73,8 @@ int Suited(Portal& portal, const std::string& extra = "") {
   int suited = 0;
   for (int item = 0; item < kItems; ++item) {
     const std::string user = User(item * kUsers / kItems);
-    suited += portal.Shown("dry_run: true user_id: '" + user + "' " + extra)[0] == ItemId(item);
+    suited += portal.Shown(absl::StrCat("dry_run: true user_id: '", user, "' ", extra))[0] ==
+              ItemId(item);
   }
   return suited;
 }
@@ -227,7 +229,8 @@ TEST(TrainedModel, SegmentsDivideAMostPopularModule) {
 TEST(TrainedModel, ASegmentDoesNotHideAPlaceFromABlock) {
   Portal portal(kConfig);
   portal.AddItems(kItems);
-  Value(LoadFile(portal, Value(EncodeModel(Text{"method: 'tree' segments { names: 'all' tree {} }"}))));
+  Value(LoadFile(portal,
+                 Value(EncodeModel(Text{"method: 'tree' segments { names: 'all' tree {} }"}))));
   portal.Call(&Engine::PutRule,
               "author: 'Ann' rule { action: BLOCK item_id: 'item0' segment { key: 'country' value: "
               "'fr' } }");
