@@ -23,7 +23,7 @@ void AddDatasetFlags(CLI::App& command, DatasetFlags& flags) {
   command.add_flag("--ratings", data.ratings, "Each event's value is a rating");
   command.add_flag("--skip-bad-rows", data.skip_bad_rows, "Leave out rows that cannot be read");
   AddRepeated(command, "--event-type", data.event_types, "NAME",
- "A type of event of your own, which counts as a click");
+              "A type of event of your own, which counts as a click");
   AddRowFlags(command, data.events.rows, flags.time_zone);
   AddRepeated(command, "--item-column", data.items.rows.columns, "FIELD=HEADER",
               "As --column, for the items");

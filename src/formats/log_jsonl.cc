@@ -117,7 +117,8 @@ class Writer final : public DecisionWriter {
       if (slot.has_probability()) json_.Key("probability").Value(slot.probability());
       if (slot.has_ctr()) json_.Key("ctr").Value(slot.ctr());
       json_.Text("variant_id", slot.variant_id());
-      if (slot.has_variant_probability()) json_.Key("variant_probability").Value(slot.variant_probability());
+      if (slot.has_variant_probability())
+        json_.Key("variant_probability").Value(slot.variant_probability());
       json_.Key("impressions").Value(slot.impressions()).Key("clicks").Value(slot.clicks());
       AppendMap("event_counts", slot.event_counts(), json_);
       AppendMap("event_values", slot.event_values(), json_);

@@ -47,12 +47,14 @@ MatrixXd Inverse(const MatrixXd& matrix) {
   return matrix.llt().solve(MatrixXd::Identity(matrix.rows(), matrix.cols()));
 }
 
-// One Newton step, with each click falling on a variant in proportion to its exposure times its rate.
+// One Newton step, with each click falling on a variant in proportion to its exposure times its
+// rate.
 void Learn(const VectorXd& exposures, const VectorXd& clicks, stored::HeadlineTest& test) {
   VectorXd due = exposures.array() * Load(test.mean()).array().exp();
   if (!(due.sum() > 0)) return;
   due /= due.sum();
-  MatrixXd precision = Inverse(CovarianceOf(test)) - clicks.sum() * due.lazyProduct(due.transpose());
+  MatrixXd precision =
+      Inverse(CovarianceOf(test)) - clicks.sum() * due.lazyProduct(due.transpose());
   precision.diagonal() += clicks.sum() * due;
   const MatrixXd covariance = Inverse(precision);
   const VectorXd surprise = clicks - clicks.sum() * due;
@@ -182,7 +184,8 @@ void HeadlineTests::AddClick(ItemKey item, const stored::ShownVariant& shown, Mi
   if (shown.chances().empty()) {
     if (shown_time >= test.round_time()) variant->set_round_clicks(variant->round_clicks() + 1);
   } else if (FieldOf(test) == shown.field()) {
-    Learn(Load(shown.chances()).cast<double>(), VectorXd::Unit(test.mean_size(), shown.place()), test);
+    Learn(Load(shown.chances()).cast<double>(), VectorXd::Unit(test.mean_size(), shown.place()),
+          test);
     changed_.insert(item);
   }
 }

@@ -21,8 +21,8 @@ void ChooseVariant(const Item& item, const VariantShares& shares, std::optional<
 
 // Learns which of each item's variants is clicked most in one module. It asks only which variant
 // each click fell on, against their chances at that showing, so slots, ageing and slow clicks
-// cannot mislead it. On cached pages, whose showings share a draw, it asks that of all the clicks in each round of some minutes, against that round's impressions.
-// One thread at a time.
+// cannot mislead it. On cached pages, whose showings share a draw, it asks that of all the clicks
+// in each round of some minutes, against that round's impressions. One thread at a time.
 class HeadlineTests {
  public:
   explicit HeadlineTests(const stored::Module& saved);

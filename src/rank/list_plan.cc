@@ -14,7 +14,7 @@ namespace {
 // Diversity chooses among this many items more than there are slots.
 constexpr size_t kExtraRivals = 14;
 constexpr size_t kLikenessLevels = 16;
-constexpr float kOut = -std::numeric_limits<float>::infinity();
+constexpr float kOut = std::numeric_limits<float>::lowest();
 
 struct Pick {
   uint32_t candidate;
