@@ -4,11 +4,10 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdlib>
 #include <cstring>
-#include <filesystem>
 
 #include "base/status.h"
+#include "formats/scratch_file.h"
 
 namespace lede {
 namespace {
@@ -36,13 +35,8 @@ absl::Status Spool::Append(absl::string_view record) {
   tail_.append(reinterpret_cast<const char*>(&size), sizeof size);
   tail_.append(record.data(), size);
   if (tail_.size() < kBlockBytes) return absl::OkStatus();
-  if (descriptor_ < 0) {
-    std::error_code error;
-    std::string path = std::filesystem::temp_directory_path(error) / "lede-XXXXXX";
-    errno = error.value();
-    if (error || (descriptor_ = mkstemp(path.data())) < 0) return Failure();
-    unlink(path.c_str());
-  }
+  if (descriptor_ < 0) descriptor_ = OpenScratchFile();
+  if (descriptor_ < 0) return Failure();
   for (absl::string_view rest = tail_; !rest.empty();) {
     const ssize_t count = write(descriptor_, rest.data(), rest.size());
     if (count < 0) return Failure();

@@ -11,7 +11,7 @@
 namespace lede {
 
 // Records that are written once and then read in order, any number of times. Past the first
-// 256 KiB they lie in a nameless file in TMPDIR, which goes with the object or the process.
+// 256 KiB they lie in a scratch file, which goes with the object or the process.
 class Spool {
  public:
   // Sees a spool to which nothing more is appended. Each thread may have its own.

@@ -4,24 +4,20 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdlib>
 #include <string>
 #include <system_error>
 #include <utility>
 
+#include "formats/scratch_file.h"
+
 namespace lede {
 namespace {
 
-std::string Folder() {
-  // Not /tmp, which is often in memory.
-  const char* folder = secure_getenv("TMPDIR");
-  return folder && *folder != 0 ? folder : "/var/tmp";
-}
-
 [[noreturn]] void Fail() {
   const int error = errno;
-  throw std::system_error(error, std::generic_category(),
-                          "cannot keep rows in " + Folder() + " (set TMPDIR to another folder)");
+  throw std::system_error(
+      error, std::generic_category(),
+      "cannot keep rows in " + ScratchFolder() + " (set TMPDIR to another folder)");
 }
 
 template <typename Byte>
@@ -37,10 +33,8 @@ void Transfer(auto call, int descriptor, std::span<Byte> bytes, size_t offset) {
 }  // namespace
 
 RowFile::RowFile() {
-  std::string path = Folder() + "/lede-rows-XXXXXX";
-  descriptor_ = mkstemp(path.data());
+  descriptor_ = OpenScratchFile();
   if (descriptor_ < 0) Fail();
-  unlink(path.c_str());
 }
 
 RowFile::RowFile(RowFile&& other) noexcept { *this = std::move(other); }
